@@ -16,7 +16,7 @@ import pytest
 import yaml
 
 from datamodules import constructed
-from datamodules.constructed import fingerprint, generate, linzen_table, to_conllu, version
+from datamodules.constructed import generate, linzen_table, to_conllu
 from datamodules.errors import InputError
 from datamodules.inflection import noun_form, verb_form
 
@@ -273,8 +273,8 @@ def test_the_seed_fixes_the_corpus():
     assert corpus != generate(100, seed=4)
 
 
-def test_another_process_gives_the_same_corpus_and_fingerprint():
-    script = "from datamodules.constructed import *; print(fingerprint(), to_conllu(generate(50)), end='')"
+def test_another_process_gives_the_same_corpus():
+    script = "from datamodules.constructed import *; print(to_conllu(generate(50)), end='')"
     other = subprocess.run(
         [sys.executable, "-c", script],
         cwd=PACKAGE.parents[1],
@@ -283,18 +283,7 @@ def test_another_process_gives_the_same_corpus_and_fingerprint():
         text=True,
         check=True,
     )
-    assert other.stdout == f"{fingerprint()} {to_conllu(generate(50))}"
-
-
-@pytest.mark.parametrize("name", ["grammar.pcfg", "lexicon.yaml", "corpus.py", "../inflection.py"])
-def test_fingerprint_follows_each_source(tmp_path, monkeypatch, name):
-    original = fingerprint()
-    copy = shutil.copytree(PACKAGE, tmp_path / "constructed")
-    shutil.copy(PACKAGE.parent / "inflection.py", tmp_path)
-    monkeypatch.setattr(version, "__file__", str(copy / "version.py"))
-    assert fingerprint() == original
-    (copy / name).write_text("# changed\n")
-    assert fingerprint() != original
+    assert other.stdout == to_conllu(generate(50))
 
 
 @pytest.mark.parametrize(

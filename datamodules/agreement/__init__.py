@@ -1,0 +1,1 @@
+"""Sentences with one marked subject-verb dependency: formats, samplings, tasks and DataModules."""

@@ -1,0 +1,194 @@
+"""One DataModule for each agreement data set."""
+
+import logging
+from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import version
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from datamodules.agreement.base import AgreementDataModule
+from datamodules.agreement.corpus import NO_VALUE, Corpus
+from datamodules.agreement.linzen_format import read_linzen
+from datamodules.agreement.sampling import Sampling, sample
+from datamodules.agreement.simplified_format import read_simplified
+from datamodules.agreement.tasks import encode
+from datamodules.batches import Examples, Task
+from datamodules.cache import cached_path, code_version, digest
+from datamodules.errors import InputError, require_at_least, require_one_of
+from datamodules.sequences import Array
+from datamodules.sources import locate, portable
+from datamodules.splits import Split, TrainingRecord, overlap_keys, split_by_key
+from datamodules.vocabulary import Vocabulary
+
+log = logging.getLogger(__name__)
+
+_READER_CODE = ("files.py", "tables.py", "sequences.py", "inflection.py", "agreement/corpus.py")
+
+
+@dataclass(kw_only=True, eq=False)
+class SampledDataModule(AgreementDataModule):
+    """Base of the DataModules that split and sample one file in Linzen's 18 columns."""
+
+    sampling: Sampling = "natural"
+    """Which rows to train and validate on: as they come, only those with an attractor, or about half of each."""
+    equal_size: bool = True
+    """Give every sampling as many rows as "selective" has, so that they can be compared."""
+    nouns_only: bool = False
+    """Show the model only the common nouns and the marked verb."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_one_of(Sampling, sampling=self.sampling)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        code = code_version(*_READER_CODE, "agreement/linzen_format.py"), version("lemminflect")
+        return Corpus.cached(digest(*self.hashes.values(), *code), lambda: read_linzen(self.files[0]))
+
+    @cached_property
+    def _pools(self) -> dict[Split, Array]:
+        shares = {"test_share": self.test_share, "validation_share": self.validation_share}
+        return split_by_key(self.corpus["key"], seed=self.split_seed, **shares)
+
+    def rows(self, split: Split) -> Array:
+        pool = self._pools[split]
+        if not len(pool):
+            shares = f"test_share is {self.test_share} and validation_share {self.validation_share}"
+            raise self._empty_split(split, f"the file has {len(self.corpus)} rows, {shares}")
+        if split == "test":
+            return np.sort(pool[: self.test_size])
+        usable = pool[self.corpus["foil"][pool] != NO_VALUE]
+        cap = self.train_size if split == "train" else self.validation_size
+        rows: Array = usable[sample(self.corpus["attractors"][usable], self.sampling, cap, self.equal_size)]
+        if not len(rows):
+            cause = f"none of its {len(pool)} rows has both an attractor and a verb with two forms"
+            raise self._empty_split(split, f"{cause}; natural sampling with equal_size false needs no attractors")
+        return rows
+
+    def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
+        vocabulary, record = super().learn_vocabulary(task)
+        limited = self.equal_size and record.rows != self.train_size
+        note = " (as many as selective sampling has; equal_size false lifts that)" if limited else ""
+        log.info(f"Training on {record.rows:,} of {len(self.corpus):,} rows{note}, with {len(vocabulary):,} words")
+        return vocabulary, record
+
+    def _shown(self, corpus: Corpus) -> Corpus:
+        return corpus.nouns_only() if self.nouns_only else corpus
+
+
+@dataclass(kw_only=True, eq=False)
+class LinzenDataModule(SampledDataModule):
+    """A corpus in the 18 columns of Linzen, Dupoux & Goldberg 2016."""
+
+    path: str = "linzen"
+    """A file, plain or gzip; a folder that holds one; or a data set's name."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.path = portable(self.path)
+
+    @cached_property
+    def files(self) -> list[Path]:
+        path = locate(self.path)
+        if not path.is_dir():
+            return [path]
+        found = [file for file in path.glob("[!.]*") if {".tsv", ".csv"} & {*file.suffixes}]
+        if len(found) != 1:
+            raise InputError(f"{path}: the folder holds {len(found)} .tsv or .csv files; name one file")
+        return found
+
+
+@dataclass(kw_only=True, eq=False)
+class ConstructedDataModule(SampledDataModule):
+    """Synthetic sentences from the project's own grammar. Needs no download."""
+
+    size: int = 40_000
+    """Number of sentences to generate, before the split."""
+    attractors: list[float] | None = None
+    """Share of sentences with 0, 1, 2, ... attractors; by default about that of real text."""
+    max_depth: int = 3
+    """The most prepositional phrases and clauses above any word."""
+    corpus_seed: int = 0
+    """Seed of the generator."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_at_least(1, size=self.size)
+
+    @cached_property
+    def files(self) -> list[Path]:
+        def create(path: Path) -> None:
+            from datamodules.constructed import generate, linzen_table  # imports nltk, which takes a second
+
+            sentences = generate(self.size, seed=self.corpus_seed, attractors=self.attractors, max_depth=self.max_depth)
+            linzen_table(sentences).to_csv(path, sep="\t", index=False)
+
+        code = code_version("constructed/*.*", "inflection.py"), version("lemminflect")
+        key = digest(self.size, self.attractors, self.max_depth, self.corpus_seed, *code)
+        return [cached_path(f"constructed/{key}/constructed.tsv", create)]
+
+
+@dataclass(kw_only=True, eq=False)
+class SimplifiedLinzenDataModule(AgreementDataModule):
+    """Linzen's simplified release: the words before a verb, and the verb's number. For number prediction."""
+
+    path: str = "linzen_simple"
+    """A folder with numpred.train, numpred.val and numpred.test.N; one test file; or a data set's name."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.path = portable(self.path)
+
+    @cached_property
+    def _files_by_split(self) -> dict[Split, list[Path]]:
+        path = locate(self.path)
+        if not path.is_dir():
+            return {"train": [], "validation": [], "test": [path]}
+        test = sorted(path.glob("numpred.test.[0-9]*")) or sorted(path.glob("numpred.test*"))
+        return {"train": sorted(path.glob("numpred.train*")), "validation": sorted(path.glob("numpred.val*")), "test": test}
+
+    @cached_property
+    def files(self) -> list[Path]:
+        if not (files := [file for files in self._files_by_split.values() for file in files]):
+            raise InputError(f"{self.path}: the folder has no numpred.train, numpred.val or numpred.test file")
+        return files
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        code = code_version(*_READER_CODE, "agreement/simplified_format.py")
+        return Corpus.cached(digest(list(self.hashes.items()), code), lambda: read_simplified(self.files))
+
+    def rows(self, split: Split) -> Array:
+        if not self._files_by_split[split]:
+            raise self._empty_split(split, f"there is no numpred.{split.removesuffix('idation')} file")
+        rows = np.flatnonzero(np.isin(self.corpus["file"], [*map(self.files.index, self._files_by_split[split])]))
+        cap = {"train": self.train_size, "validation": self.validation_size, "test": self.test_size}[split]
+        return np.sort(np.random.default_rng(self.split_seed).permutation(rows)[:cap])
+
+    def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
+        self._require_number_task(task)
+        vocabulary, record = super().learn_vocabulary(task)
+        return vocabulary, replace(record, sentence_keys=record.sentence_keys[:0])
+
+    def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
+        self._require_number_task(self.task)
+        examples, items = super()._encode(split)
+        if split != "train":
+            files = self.corpus["file"][self.rows("test" if split == "predict" else split)]
+            items.insert(0, "file", pd.array([file.name for file in self.files], "str").take(files))
+        return examples, items
+
+    def _seen(self, split: Split, corpus: Corpus) -> Array:
+        """The release's own files overlap, and only prefixes can be compared."""
+        if self.record.split_id != self.split_id:
+            prefixes = encode(corpus, self.vocabulary).words.prefixes(corpus["verb"])
+            return np.isin(overlap_keys(prefixes, self.vocabulary), self.record.prefix_keys)
+        earlier = self._files_by_split["train"] + (self._files_by_split["validation"] if split == "test" else [])
+        return np.isin(corpus["key"], self.corpus["key"][self.corpus["file"] < len(earlier)])
+
+    def _require_number_task(self, task: Task) -> None:
+        if task != "number":
+            raise InputError(f"{self.path}: the simplified release has no verbs, so it serves NumberPredictor alone")

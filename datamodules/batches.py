@@ -1,0 +1,91 @@
+"""Examples, and their way into batches of nearly equal length."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from datamodules.sequences import Array, Sequences
+from datamodules.vocabulary import PAD
+
+Task = Literal["lm", "grammaticality", "number", "inflection"]
+
+
+class Batch(NamedTuple):
+    """`words` is (batch, time), right-padded and led by <s>; the rest is (batch,), or None if the data lacks it.
+
+    Attributes:
+        item: the example's row in the DataModule's `items` table.
+        label: the right answer: a class, or for a language model the id of the right verb form.
+        foil: the id of the wrong verb form.
+        position: the place in `words` of the word before the verb.
+        plural: 1 where the subject is plural.
+    """
+
+    words: Tensor
+    lengths: Tensor
+    item: Tensor
+    label: Tensor | None = None
+    foil: Tensor | None = None
+    position: Tensor | None = None
+    plural: Tensor | None = None
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What batches are cut from.
+
+    Attributes:
+        columns: one array for each of `Batch`'s fields from `item` on that the data has.
+        group: so many consecutive examples are equally long and share a batch: 2 for a sentence and its twin.
+    """
+
+    words: Sequences
+    columns: dict[str, Array] = field(default_factory=dict)
+    group: int = 1
+
+    def batch(self, rows: Array) -> Batch:
+        arrays = {"words": self.words.padded(rows, PAD), "lengths": self.words.lengths[rows]}
+        arrays |= {name: column[rows] for name, column in self.columns.items()}
+        return Batch(**{name: torch.from_numpy(array.astype(np.int64)) for name, array in arrays.items()})
+
+
+class Loader:
+    """Batches of sentences sorted by length, so that next to nothing is spent on padding.
+
+    With a seed, each epoch shuffles the sentences within each length and then the batches. The order depends on
+    the seed and the epoch alone.
+    """
+
+    batch_sampler = None  # Lightning reads this wherever it finds `sampler`
+
+    def __init__(self, examples: Examples, batch_size: int, seed: int | None = None) -> None:
+        self.examples, self.seed, self.epoch = examples, seed, 0
+        self.group_lengths = examples.words.lengths[:: examples.group]
+        self.groups_per_batch = max(1, batch_size // examples.group)
+
+    @property
+    def sampler(self) -> "Loader":
+        """Where Lightning looks for `set_epoch`."""
+        return self
+
+    def set_epoch(self, epoch: int) -> None:
+        self.epoch = epoch
+
+    def __len__(self) -> int:
+        return -(-len(self.group_lengths) // self.groups_per_batch)
+
+    def __iter__(self) -> Iterator[Batch]:
+        # Lightning starts the iterator before it sets the epoch; a generator reads the epoch only at its first batch.
+        groups, batches = np.arange(len(self.group_lengths)), np.arange(len(self))
+        if self.seed is not None:
+            random = np.random.default_rng([self.seed, self.epoch])
+            groups, batches = random.permutation(groups), random.permutation(batches)
+        groups = groups[np.argsort(self.group_lengths[groups], kind="stable")]
+        size, members = self.groups_per_batch, np.arange(self.examples.group)
+        for batch in batches:
+            chosen = groups[batch * size : (batch + 1) * size]
+            yield self.examples.batch((chosen[:, None] * len(members) + members).ravel())

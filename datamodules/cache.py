@@ -1,0 +1,60 @@
+"""Things that are computed once and kept on disk, under a key made of all that they depend on."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pooch
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from datamodules.files import replacing, sha256
+
+Arrays = Mapping[str, NDArray[Any] | list[str]]
+
+
+def cache_folder() -> Path:
+    """`SVA_CACHE_DIR`, or the system's cache folder. Anything in it may be deleted between runs."""
+    return Path(os.environ.get("SVA_CACHE_DIR") or pooch.os_cache("lightning-sva")).expanduser()
+
+
+def digest(*parts: object) -> str:
+    """A short hash of JSON-like values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def code_version(*patterns: str) -> str:
+    """A hash of some of this package's source files, so that a changed reader never meets an old cache."""
+    return digest(*(sha256(file) for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern))))
+
+
+def cached_path(name: str, create: Callable[[Path], object]) -> Path:
+    """The cache entry `name`. If it is missing, one process runs `create` while any others wait."""
+    path = cache_folder() / name
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                with replacing(path) as draft:
+                    create(draft)
+    return path
+
+
+def cached_arrays(key: str, compute: Callable[[], Arrays]) -> dict[str, Any]:
+    """Named arrays and word lists. The arrays are memory-mapped, so all processes share one copy."""
+
+    def create(folder: Path) -> None:
+        folder.mkdir()
+        for name, value in compute().items():
+            if isinstance(value, list):
+                (folder / f"{name}.json").write_text(json.dumps(value))
+            else:
+                np.save(folder / f"{name}.npy", value)
+
+    folder = cached_path(f"corpora/{key}", create)
+    lists = {file.stem: json.loads(file.read_text()) for file in folder.glob("*.json")}
+    return lists | {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}

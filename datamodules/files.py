@@ -1,0 +1,66 @@
+"""Reading users' text files, and writing files so that a half-written one never has the final name."""
+
+import gzip
+import hashlib
+import os
+import shutil
+import uuid
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+
+from datamodules.errors import InputError
+
+MAX_LINE_CHARACTERS = 10_000_000
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """The lines of a UTF-8 file, with their ends. A name that ends in .gz means gzip."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    number = 0
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as file:
+            for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1):
+                if len(line) == MAX_LINE_CHARACTERS:
+                    raise InputError.at(path, number, f"the line exceeds {MAX_LINE_CHARACTERS:,} characters")
+                yield line
+    except UnicodeDecodeError as error:
+        line_number = number + 1 + error.object[: error.start].count(b"\n")
+        raise InputError.at(path, line_number, "this is not UTF-8 text; save the file as UTF-8") from None
+    except EOFError:
+        raise InputError.at(path, number + 1, "the gzip file is truncated; copy or download it again") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise InputError.at(path, number + 1, f"the gzip file is damaged ({error})") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def sha256(path: Path) -> str:
+    """The hash of a file's bytes."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Gives a path beside `target` for a new file or folder, which takes the target's name once it is whole."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    draft = target.with_name(f".draft-{uuid.uuid4().hex[:8]}-{target.name}")
+    try:
+        yield draft
+        for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
+            with file.open("rb+") as written:
+                os.fsync(written.fileno())
+        draft.replace(target)
+    finally:
+        if draft.is_dir():
+            shutil.rmtree(draft)
+        draft.unlink(missing_ok=True)
+
+
+def write_text(target: Path, text: str) -> None:
+    """Writes a whole UTF-8 file or nothing."""
+    with replacing(target) as draft:
+        draft.write_text(text, encoding="utf-8")

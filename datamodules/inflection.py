@@ -1,0 +1,42 @@
+"""Singular and plural forms of English verbs and nouns, from lemminflect's lexicon."""
+
+from functools import cache
+
+# The corpus writes a rare verb as its tag, so the two tags are each other's forms.
+SINGULAR_TAG, PLURAL_TAG = "VBZ", "VBP"
+
+
+@cache
+def verb_form(lemma: str, plural: bool) -> str:
+    """The third-person present form of a verb."""
+    if lemma == "be" and plural:
+        return "are"  # lemminflect lists the first person, "am", first
+    return _inflect(lemma, PLURAL_TAG if plural else SINGULAR_TAG)
+
+
+@cache
+def noun_form(lemma: str, plural: bool) -> str:
+    """The singular or plural of a noun."""
+    return _inflect(lemma, "NNS" if plural else "NN")
+
+
+@cache
+def opposite_verb(form: str, plural: bool) -> str | None:
+    """The same verb in the other number, or None if `form` is no present-tense verb of the stated number."""
+    import lemminflect  # imports spaCy, which takes seconds
+
+    if form in (SINGULAR_TAG, PLURAL_TAG):
+        return (SINGULAR_TAG if plural else PLURAL_TAG) if (form == PLURAL_TAG) == plural else None
+    if not form[:1].isalpha():
+        return None  # clitics such as 's have no counterpart that fits the same slot
+    for lemma in (*lemminflect.getLemma(form, upos="VERB"), form):
+        if verb_form(lemma, plural) == form and verb_form(lemma, not plural) != form:
+            return verb_form(lemma, not plural)
+    return None
+
+
+def _inflect(lemma: str, tag: str) -> str:
+    import lemminflect
+
+    forms: tuple[str, ...] = lemminflect.getInflection(lemma, tag=tag)
+    return forms[0] if forms else lemma

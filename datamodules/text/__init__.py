@@ -1,0 +1,1 @@
+"""Plain text, for language models and for scoring sentences of your own."""

@@ -1,0 +1,26 @@
+"""Did the network learn the rule, or a shortcut? Each `sva` command is one of the functions named here."""
+
+import importlib
+from typing import Any
+
+# Imported on first use, so that `sva --help` waits for neither torch nor Lightning.
+_HOMES = {
+    "fit": "lightning_sva.runs.training",
+    "validate": "lightning_sva.runs.evaluation",
+    "test": "lightning_sva.runs.evaluation",
+    "predict": "lightning_sva.runs.evaluation",
+    "load_model": "lightning_sva.runs.checkpoints",
+    "run_study": "lightning_sva.studies.runner",
+    "list_studies": "lightning_sva.studies.recipes",
+    "rebuild_report": "lightning_sva.studies.results",
+    "list_sources": "datamodules.sources",
+    "get_sources": "datamodules.sources",
+    "InputError": "datamodules.errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)

@@ -1,0 +1,7 @@
+"""Plain `nn.Module`s: recurrent cells, and the networks built from them."""
+
+from lightning_sva.networks.base import Network
+from lightning_sva.networks.cells import CELLS, Cell
+from lightning_sva.networks.recurrent import RecurrentNetwork
+
+__all__ = ["CELLS", "Cell", "Network", "RecurrentNetwork"]

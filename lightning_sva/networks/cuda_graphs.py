@@ -1,0 +1,43 @@
+"""Replays a loop of small GPU kernels as one CUDA graph, so that no step waits for its launch."""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+# Each recorded shape keeps its tensors alive, so only so many bytes of arguments are recorded per function.
+_BUDGET_BYTES = 1 << 29
+
+
+class Replayed:
+    """Wraps a pure function of CUDA tensors. It is recorded once per set of shapes, and then replayed."""
+
+    def __init__(self, function: Callable[..., Sequence[Tensor]]) -> None:
+        self.function, self.bytes_left = function, _BUDGET_BYTES
+        self.recordings: dict[tuple[torch.Size, ...], _Recording] = {}
+
+    def __call__(self, *arguments: Tensor) -> Sequence[Tensor]:
+        shapes = tuple(argument.shape for argument in arguments)
+        if shapes not in self.recordings:
+            size = sum(argument.nbytes for argument in arguments)
+            if size > self.bytes_left or torch.is_inference_mode_enabled():
+                return self.function(*arguments)
+            self.bytes_left -= size
+            self.recordings[shapes] = _Recording(self.function, arguments)
+        return self.recordings[shapes].replay(arguments)
+
+
+class _Recording:
+    def __init__(self, function: Callable[..., Sequence[Tensor]], arguments: Sequence[Tensor]) -> None:
+        self.arguments = [argument.clone() for argument in arguments]
+        expected = function(*self.arguments)  # also lets cuBLAS and Triton set up, which no graph may do
+        self.graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
+            self.results = function(*self.arguments)
+        torch.testing.assert_close(self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True)
+
+    def replay(self, arguments: Sequence[Tensor]) -> list[Tensor]:
+        for recorded, argument in zip(self.arguments, arguments, strict=True):
+            recorded.copy_(argument)
+        self.graph.replay()
+        return [result.clone() for result in self.results]

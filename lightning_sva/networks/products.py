@@ -1,0 +1,74 @@
+"""Large matrix products through oneDNN.
+
+torch sends float32 products on a CPU to MKL, which leaves AVX-512 unused on AMD processors. oneDNN ships in
+the same wheel and picks its kernels by instruction set, whoever made the processor.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import once_differentiable
+from torch.nn import functional as F
+
+# Below this many multiplications, oneDNN's set-up costs more than its kernel saves.
+_SMALLEST = 1 << 21
+_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def is_plain_float32(x: Tensor) -> bool:
+    """Whether arithmetic on `x` is float32 throughout, which the hand-derived gradients assume."""
+    return x.dtype == torch.float32 and not torch.is_autocast_enabled(x.device.type)
+
+
+def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`x @ weight.T + bias` for `x` (rows, in) and `weight` (out, in), outside autograd."""
+    if not _suits_onednn(x, weight):
+        return F.linear(x, weight, bias)
+    if not weight.T.is_contiguous():
+        weight = weight.contiguous()  # other strides would fall to oneDNN's reference kernel
+    result: Tensor = torch.ops.mkldnn._linear_pointwise(x.contiguous(), weight, bias, "none", [], "")
+    return result
+
+
+def repeated_product(weight: Tensor, rows: int) -> Callable[[Tensor, Tensor], Tensor]:
+    """A function `(x, out)` that writes `x @ weight.T`, with the weight laid out once for many calls."""
+    if not _suits_onednn(weight.new_empty(rows, 0), weight):
+        transposed = weight.T.contiguous()
+        return lambda x, out: torch.mm(x, transposed, out=out)
+    packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
+    return lambda x, out: out.copy_(torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], ""))
+
+
+def summed_outer(left: Tensor, right: Tensor) -> Tensor:
+    """`left.T @ right` for `left` (rows, m) and `right` (rows, n), outside autograd: a weight's gradient."""
+    if left.shape[1] <= right.shape[1] or not _suits_onednn(left.T, right.T):
+        return product(left.T, right.T)
+    return product(right.T, left.T).T  # the first factor gets copied, so let it be the narrower one
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    """`F.linear`, with gradients."""
+    rows = x.flatten(0, -2)
+    if not _suits_onednn(rows, weight):
+        return F.linear(x, weight, bias)
+    result: Tensor = _Linear.apply(rows, weight, bias)
+    return result.view(*x.shape[:-1], -1)
+
+
+def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
+    return x.shape[0] * weight.numel() >= _SMALLEST and _ONEDNN and x.is_cpu and is_plain_float32(x)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return product(x, weight, bias)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x, weight = ctx.saved_tensors
+        return product(gradient, weight.T), summed_outer(gradient, x), gradient.sum(0)

@@ -1,0 +1,120 @@
+"""A stack of recurrent layers over word embeddings."""
+
+import inspect
+from typing import Any, Literal
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from datamodules.errors import InputError, require_at_least, require_share
+from lightning_sva.networks.base import Network
+from lightning_sva.networks.cells import Cell
+from lightning_sva.networks.fused import fused_is_fastest, fused_scan, has_fused_scan
+from lightning_sva.networks.kernels import compile_step
+from lightning_sva.networks.lookup import find_cell
+from lightning_sva.networks.products import is_plain_float32
+from lightning_sva.networks.scan import CompiledScan, plain_scan
+
+# Words times hidden units from which compiled steps repay the second or two that loading them takes.
+_WORTH_COMPILING = 20_000_000
+
+
+class RecurrentNetwork(Network):
+    """Embeddings and any number of recurrent layers, in one direction or two.
+
+    Args:
+        cell: lstm, gru, onlstm, decay, decay-slacked, decay-ablated, elman, or `module.Class` of your own.
+        cell_options: keyword arguments of the cell, such as `{chunk: 1}` for onlstm.
+        embedding_width: width of the word vectors.
+        hidden_width: units per layer and direction.
+        layers: number of recurrent layers.
+        bidirectional: also read each sentence from its end, with a second cell in each layer.
+        dropout: dropout between recurrent layers.
+        outer_dropout: dropout on the embeddings and on the top layer.
+        compiled: whether to compile the cell's step; "auto" does so when the job is long enough to repay it.
+    """
+
+    def __init__(
+        self,
+        *,
+        cell: str = "lstm",
+        cell_options: dict[str, Any] | None = None,
+        embedding_width: int = 50,
+        hidden_width: int = 50,
+        layers: int = 1,
+        bidirectional: bool = False,
+        dropout: float = 0.2,
+        outer_dropout: float = 0.0,
+        compiled: bool | Literal["auto"] = "auto",
+    ) -> None:
+        super().__init__()
+        require_at_least(1, embedding_width=embedding_width, hidden_width=hidden_width, layers=layers)
+        require_share(dropout=dropout, outer_dropout=outer_dropout)
+        self.cell, self.cell_options = cell, cell_options or {}
+        self.embedding_width, self.hidden_width, self.layers = embedding_width, hidden_width, layers
+        self.bidirectional, self.causal = bidirectional, not bidirectional
+        self.dropout, self.outer_dropout, self.compiled = dropout, outer_dropout, compiled
+        self.output_width = hidden_width * (1 + bidirectional)
+        input_widths = [embedding_width] + [self.output_width] * (layers - 1)
+        self.forward_cells = nn.ModuleList(map(self._new_cell, input_widths))
+        self.backward_cells = nn.ModuleList(map(self._new_cell, input_widths if bidirectional else []))
+        self._compiling = compiled is True
+        self._scans: dict[tuple[Cell, torch.device, bool], CompiledScan | None] = {}
+
+    def build(self, vocabulary_size: int) -> None:
+        self.embedding = nn.Embedding(vocabulary_size, self.embedding_width)
+        nn.init.normal_(self.embedding.weight, std=0.1)  # torch's N(0, 1) drowns the signal for many epochs
+
+    def expect(self, n_words: int) -> None:
+        if self.compiled == "auto":
+            self._compiling = n_words * self.output_width * self.layers >= _WORTH_COMPILING
+
+    def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:
+        layers = [self.embedding(words.T)]  # time comes first in here: (time, batch, width)
+        for depth in range(self.layers):
+            inputs = F.dropout(layers[-1], self.dropout if depth else self.outer_dropout, self.training)
+            outputs = self._scan(self.forward_cells[depth], inputs)
+            if self.bidirectional:
+                backwards = self._scan(self.backward_cells[depth], _reverse(inputs, lengths))
+                outputs = torch.cat([outputs, _reverse(backwards, lengths)], dim=2)
+            layers.append(outputs)
+        layers[-1] = F.dropout(layers[-1], self.outer_dropout, self.training)
+        return [layer.transpose(0, 1) for layer in layers]
+
+    def summarize(self, top: Tensor, lengths: Tensor) -> Tensor:
+        """Each direction's state after it has read the whole sentence."""
+        last = top.transpose(0, 1)[lengths - 1, torch.arange(len(top), device=top.device)]
+        if not self.bidirectional:
+            return last
+        return torch.cat([last[:, : self.hidden_width], top[:, 0, self.hidden_width :]], dim=1)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_scans": {}}  # compiled kernels can be neither copied nor pickled
+
+    def _new_cell(self, input_width: int) -> Cell:
+        cell_class = find_cell(self.cell)
+        try:
+            inspect.signature(cell_class).bind(input_width, self.hidden_width, **self.cell_options)
+        except TypeError as error:
+            raise InputError(f"cell_options of {self.cell}: {error}") from None
+        return cell_class(input_width, self.hidden_width, **self.cell_options)
+
+    def _scan(self, cell: nn.Module, inputs: Tensor) -> Tensor:
+        """Runs one cell in the fastest way that is open; all ways give the same numbers up to rounding."""
+        assert isinstance(cell, Cell)
+        if self._compiling and is_plain_float32(inputs) and not fused_is_fastest(cell):
+            key = cell, inputs.device, cell.training
+            if key not in self._scans:
+                kernels = compile_step(cell)
+                self._scans[key] = kernels and CompiledScan(cell, kernels)
+            if scan := self._scans[key]:
+                return scan(inputs)
+        return fused_scan(cell, inputs) if has_fused_scan(cell) else plain_scan(cell, inputs)
+
+
+def _reverse(sequences: Tensor, lengths: Tensor) -> Tensor:
+    """Reverses each sentence of (time, batch, width) within its own length; padding stays at the end."""
+    steps = torch.arange(len(sequences), device=sequences.device)[:, None]
+    source = torch.where(steps < lengths, lengths - 1 - steps, steps)
+    return sequences.gather(0, source[:, :, None].expand_as(sequences))

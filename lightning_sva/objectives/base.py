@@ -1,0 +1,223 @@
+"""What all objectives share: the vocabulary, the optimizer, the metrics and the checkpoint entry."""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any, ClassVar, Literal, NamedTuple
+
+import torch
+from lightning import LightningModule
+from torch import Tensor
+
+from datamodules.base import SentenceDataModule
+from datamodules.batches import Batch, Task
+from datamodules.errors import InputError, require_at_least, require_one_of
+from datamodules.splits import Split, TrainingRecord
+from datamodules.vocabulary import Vocabulary
+from lightning_sva.components import describe
+from lightning_sva.networks import Network
+from lightning_sva.objectives import state
+from lightning_sva.objectives.history import History, Selection
+from lightning_sva.objectives.metrics import AgreementAccuracy, MeanLoss
+
+Schedule = Literal["linear", "plateau", "constant"]
+
+_WARM_UP_SHARE = 0.02
+_SPLITS: dict[str, Split] = {"fit": "train", "validate": "validation", "test": "test", "predict": "predict"}
+
+
+class Scores(NamedTuple):
+    """A model's verdict on a batch.
+
+    Attributes:
+        loss: summed over the batch, in nats; None without labels.
+        count: the number of predictions in `loss`.
+        columns: one number per example. `margin` is the log odds of the right answer over the wrong one.
+    """
+
+    loss: Tensor | None
+    count: Tensor | int
+    columns: dict[str, Tensor]
+
+
+class Objective(LightningModule, ABC):
+    """Base of the objectives. Layers that depend on the vocabulary are built once that is known.
+
+    Args:
+        network: turns words into vectors.
+        learning_rate: Adam's highest learning rate.
+        schedule: "linear" warms up briefly and falls to zero at the last step; "plateau" halves the rate when
+            validation stops improving.
+        patience: under "plateau", how many validations in a row may fail to improve.
+        max_halvings: under "plateau", stop at this halving.
+        select_by: the validation result that picks the best checkpoint and drives "plateau".
+        weight_decay: decoupled weight decay.
+    """
+
+    task: ClassVar[Task]
+    vocabulary: Vocabulary
+    record: TrainingRecord
+
+    def __init__(
+        self,
+        *,
+        network: Network,
+        learning_rate: float = 0.01,
+        schedule: Schedule = "linear",
+        patience: int = 0,
+        max_halvings: int | None = None,
+        select_by: Selection = "loss",
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__()
+        if not isinstance(network, Network):
+            raise InputError(f"network must be a lightning_sva.networks.Network, not {network!r}")
+        require_at_least(0, learning_rate=learning_rate, patience=patience, weight_decay=weight_decay)
+        require_at_least(1, max_halvings=max_halvings)
+        require_one_of(Schedule, schedule=schedule)
+        require_one_of(Selection, select_by=select_by)
+        self.network, self.learning_rate, self.weight_decay = network, learning_rate, weight_decay
+        self.schedule, self.patience, self.max_halvings, self.select_by = schedule, patience, max_halvings, select_by
+        self.history = History(select_by)
+        self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
+        self._random_states: list[Tensor] = []
+
+    @abstractmethod
+    def build_head(self) -> None:
+        """Creates the layers on top of the network."""
+
+    @abstractmethod
+    def score(self, batch: Batch) -> Scores:
+        """Judges a batch."""
+
+    @abstractmethod
+    def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
+        """The summed loss, and the number of predictions in it."""
+
+    def predictions_per_example(self) -> float:
+        """The mean over the training set."""
+        return 1.0
+
+    def build(self, vocabulary: Vocabulary, record: TrainingRecord) -> None:
+        """Gives the model its vocabulary, and new layers to go with it."""
+        self.vocabulary, self.record = vocabulary, record
+        self.network.build(len(vocabulary))
+        self.build_head()
+
+    def prepare_for(self, data: SentenceDataModule, *splits: Split) -> None:
+        """Has the data encode `splits` in this model's vocabulary, which a new model first learns from it."""
+        if not hasattr(self, "vocabulary"):
+            self.build(*data.learn_vocabulary(self.task))
+        data.bind(self.task, self.vocabulary, self.record)
+        for split in splits:
+            data.examples(split)
+
+    @property
+    def data(self) -> SentenceDataModule:
+        data = self.trainer.datamodule  # type: ignore[attr-defined]
+        if not isinstance(data, SentenceDataModule):
+            raise InputError("give the Trainer one of the project's DataModules, as datamodule=...")
+        return data
+
+    def setup(self, stage: str) -> None:
+        if self.trainer.world_size > 1:
+            raise InputError("a run uses one device so far; set trainer.devices to 1")
+        self.prepare_for(self.data)
+
+    def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        described = {"model": describe(self), "data": describe(self.data), "history": self.history.rows}
+        checkpoint[state.KEY] = state.pack(self.vocabulary, self.record, **described)
+        on_gpu = [torch.cuda.get_rng_state(self.device)] if self.device.type == "cuda" else []
+        checkpoint[state.KEY]["random_states"] = [torch.get_rng_state(), *on_gpu]
+
+    def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
+        entry = state.entry_of(checkpoint)
+        self.build(*state.unpack(entry))
+        self.history.rows = entry["history"]
+        if self._trainer is not None:
+            self._random_states = entry["random_states"] if self.trainer.state.fn == "fit" else []
+            self.prepare_for(self.data)
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        return torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
+
+    def on_train_start(self) -> None:
+        if self.record.split_id != self.data.split_id:
+            raise InputError("this model was trained on other data; going on with it could put test items in training")
+        self._total_steps = self.trainer.estimated_stepping_batches
+        if self.schedule == "linear" and not 0 <= self._total_steps < math.inf:
+            raise InputError('the "linear" schedule needs trainer.max_epochs or trainer.max_steps')
+        # A constant divisor, so that a word weighs the same in a batch of short sentences as in one of long ones.
+        self._loss_divisor = self.data.batch_size * self.predictions_per_example()
+        words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
+        self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
+        if self._random_states:
+            torch.set_rng_state(self._random_states[0].cpu())
+            if self.device.type == "cuda" and len(self._random_states) > 1:
+                torch.cuda.set_rng_state(self._random_states[1].cpu(), self.device)
+            self._random_states = []
+
+    def training_step(self, batch: Batch) -> Tensor:
+        for group in self.trainer.optimizers[0].param_groups:
+            group["lr"] = self.learning_rate * self._rate_factor()
+        total, count = self.training_loss(batch)
+        self.train_loss.update(total, count)
+        return total / self._loss_divisor
+
+    def validation_step(self, batch: Batch) -> dict[str, Tensor]:
+        scores = self.score(batch)
+        assert scores.loss is not None
+        self.evaluation_loss.update(scores.loss, scores.count)
+        if batch.plural is not None:
+            self.accuracy.update(scores.columns["margin"] > 0, batch.plural)  # a tie is wrong
+        return {"item": batch.item, **scores.columns}
+
+    def test_step(self, batch: Batch) -> dict[str, Tensor]:
+        return self.validation_step(batch)
+
+    def predict_step(self, batch: Batch) -> dict[str, Tensor]:
+        return {"item": batch.item, **self.score(batch).columns}
+
+    def on_validation_start(self) -> None:
+        if (stage := self.trainer.state.fn) and stage != "fit":
+            self.network.expect(len(self.data.examples(_SPLITS[stage.value]).words.values))
+
+    on_test_start = on_predict_start = on_validation_start
+
+    def on_validation_epoch_end(self) -> None:
+        measured = self._log_evaluation("validation")
+        if self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
+            self._extend_history(measured)
+
+    def on_test_epoch_end(self) -> None:
+        self._log_evaluation("test")
+
+    def _log_evaluation(self, split: str) -> dict[str, float]:
+        found = {"loss": self.evaluation_loss.compute()} | (self.accuracy.compute() if self.accuracy.update_called else {})
+        if self.task == "lm":
+            found["perplexity"] = found["loss"].exp()
+        self.evaluation_loss.reset()
+        self.accuracy.reset()
+        if not found["loss"].isfinite():
+            raise InputError(f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate")
+        measured = {f"{split}_{name}": float(value) for name, value in found.items()}
+        self.log_dict(measured, prog_bar=True)
+        return measured
+
+    def _extend_history(self, measured: dict[str, float]) -> None:
+        if self.select_by == "accuracy" and "validation_accuracy" not in measured:
+            raise InputError('this data has no marked verbs, so select_by must be "loss"')
+        loop = self.trainer.fit_loop.epoch_loop
+        epoch = self.current_epoch + loop.batch_progress.current.ready / self.trainer.num_training_batches
+        validation = self.data.examples("validation")
+        row = {"epoch": epoch, "step": self.global_step, "train_loss": float(self.train_loss.compute()), **measured}
+        self.history.rows.append(row | {"validation_sentences": len(validation.words) // validation.group})
+        self.log("train_loss", row["train_loss"], prog_bar=True)
+        self.train_loss.reset()
+        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf):
+            self.trainer.should_stop = True
+
+    def _rate_factor(self) -> float:
+        if self.schedule == "linear":
+            step, total = self.global_step, self._total_steps
+            return min((step + 1) / (_WARM_UP_SHARE * total), 1.0) * (1 - step / total)
+        return 0.5 ** self.history.halvings(self.patience) if self.schedule == "plateau" else 1.0

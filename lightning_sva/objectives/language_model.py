@@ -1,0 +1,96 @@
+"""Next-word prediction. Agreement is never a training signal here, only a test."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from datamodules.batches import Batch
+from datamodules.errors import InputError
+from lightning_sva.networks import Network
+from lightning_sva.objectives.base import Objective, Schedule, Scores
+from lightning_sva.objectives.history import Selection
+from lightning_sva.objectives.word_loss import summed_word_loss, word_log_probabilities
+
+
+class LanguageModel(Objective):
+    """Predicts each word, and the sentence's end. It agrees if, after the words before the verb, the right form
+    is strictly more probable than the wrong one.
+
+    Args:
+        tie_embeddings: use the word vectors as the output matrix too; they must be as wide as the top layer.
+    """
+
+    task = "lm"
+
+    def __init__(
+        self,
+        *,
+        network: Network,
+        learning_rate: float = 0.01,
+        schedule: Schedule = "linear",
+        patience: int = 0,
+        max_halvings: int | None = None,
+        select_by: Selection = "loss",
+        weight_decay: float = 0.0,
+        tie_embeddings: bool = False,
+    ) -> None:
+        super().__init__(
+            network=network,
+            learning_rate=learning_rate,
+            schedule=schedule,
+            patience=patience,
+            max_halvings=max_halvings,
+            select_by=select_by,
+            weight_decay=weight_decay,
+        )
+        if not network.causal:
+            raise InputError("a language model cannot be bidirectional: it would see the word that it predicts")
+        self.tie_embeddings = tie_embeddings
+
+    def build_head(self) -> None:
+        self.head = nn.Linear(self.network.output_width, len(self.vocabulary))
+        if self.tie_embeddings:
+            embedding = self.network.embedding
+            if embedding.embedding_dim != self.network.output_width:
+                widths = f"{embedding.embedding_dim} and {self.network.output_width}"
+                raise InputError(f"tie_embeddings needs equal embedding and hidden widths, not {widths}")
+            self.head.weight = embedding.weight
+
+    def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
+        """The top layer after each word but the last, (batch, time - 1, width)."""
+        top: Tensor = self.network(words[:, :-1], lengths - 1)[-1]
+        return top
+
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        if self.global_step == 0:  # start as the unigram model, which Adam's small steps take long to reach
+            words = self.data.examples("train").words
+            counts = np.bincount(words.values[words.positions() > 0], minlength=len(self.vocabulary)) + 0.1
+            with torch.no_grad():
+                self.head.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+
+    def predictions_per_example(self) -> float:
+        return float(self.data.examples("train").words.lengths.mean() - 1)
+
+    def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
+        states, targets, _ = _predictions(self(batch.words, batch.lengths), batch)
+        return summed_word_loss(states, self.head, targets), len(targets)
+
+    def score(self, batch: Batch) -> Scores:
+        top = self(batch.words, batch.lengths)
+        states, targets, places = _predictions(top, batch)
+        by_word = torch.zeros(top.shape[1], len(top), dtype=torch.float64, device=top.device)
+        by_word.view(-1)[places] = word_log_probabilities(states, self.head, targets).double()
+        columns = {"logp": by_word.sum(0)}
+        if batch.foil is not None:
+            before_verb = top[torch.arange(len(top), device=top.device), batch.position]
+            weight, bias, right, wrong = self.head.weight, self.head.bias, batch.label, batch.foil
+            columns["margin"] = (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
+        return Scores(-columns["logp"].sum(), len(targets), columns)
+
+
+def _predictions(top: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """The states that predict a real word, those words, and their places in a flat (time, batch) grid."""
+    steps = torch.arange(1, batch.words.shape[1], device=top.device)
+    places = (steps[:, None] < batch.lengths).flatten().nonzero().squeeze(1)
+    return top.transpose(0, 1).flatten(0, 1).index_select(0, places), batch.words.T[1:].flatten()[places], places

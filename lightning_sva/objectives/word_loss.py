@@ -1,0 +1,66 @@
+"""Cross-entropy over a vocabulary, a few hundred words at a time, so that no full logits matrix ever exists."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
+from torch.nn import functional as F
+
+from lightning_sva.networks.products import is_plain_float32, product, summed_outer
+
+_LOGITS_AT_ONCE = 1 << 22
+_FEWEST_ROWS = 256
+
+
+def summed_word_loss(states: Tensor, head: nn.Linear, targets: Tensor) -> Tensor:
+    """The summed loss of predicting `targets` (words,) from `states` (words, width), with gradients."""
+    if states.is_cpu and is_plain_float32(states):
+        loss: Tensor = _WordLoss.apply(states, head.weight, head.bias, targets)
+        return loss
+    options = nn.LinearCrossEntropyOptions() if is_plain_float32(states) else None
+    return F.linear_cross_entropy(states, head.weight, targets, linear_bias=head.bias, reduction="sum", options=options)
+
+
+@torch.no_grad()
+def word_log_probabilities(states: Tensor, head: nn.Linear, targets: Tensor) -> Tensor:
+    """The log probability of each of `targets` (words,), without gradients."""
+    rows = _rows_at_once(head.weight)
+    return torch.cat(
+        [
+            product(some, head.weight, head.bias).float().log_softmax(1).gather(1, wanted[:, None]).squeeze(1)
+            for some, wanted in zip(states.split(rows), targets.split(rows), strict=True)
+        ]
+    )
+
+
+def _rows_at_once(weight: Tensor) -> int:
+    return max(_FEWEST_ROWS, _LOGITS_AT_ONCE // len(weight))
+
+
+class _WordLoss(torch.autograd.Function):
+    """`F.linear_cross_entropy` on the products of `products.py`. Gradients are formed while the logits are at hand."""
+
+    @staticmethod
+    def forward(ctx: Any, states: Tensor, weight: Tensor, bias: Tensor, targets: Tensor) -> Tensor:
+        # With a column of ones, the product that gives the weight's gradient gives the bias's too.
+        extended = F.pad(states, (0, 1), value=1.0)
+        n_chunks = -(-len(states) // _rows_at_once(weight))
+        loss, by_state, by_head = states.new_zeros(()), [], None
+        for some, wanted in zip(extended.chunk(n_chunks), targets[:, None].chunk(n_chunks), strict=True):
+            errors = product(some[:, :-1], weight, bias)
+            torch.softmax(errors, 1, out=errors)
+            right = errors.gather(1, wanted)
+            loss -= right.clamp_min(torch.finfo(right.dtype).tiny).log().sum()
+            errors.scatter_(1, wanted, right - 1)
+            by_state.append(product(errors, weight.T))
+            part = summed_outer(errors, some)
+            by_head = part if by_head is None else by_head.add_(part)
+        ctx.save_for_backward(torch.cat(by_state), by_head)
+        return loss
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        by_state, by_head = ctx.saved_tensors
+        return by_state * scale, by_head[:, :-1] * scale, by_head[:, -1] * scale, None

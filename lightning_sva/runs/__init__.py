@@ -1,0 +1,1 @@
+"""Run folders, checkpoints, and the functions behind `sva fit|validate|test|predict`."""

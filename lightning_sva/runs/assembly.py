@@ -1,0 +1,131 @@
+"""LightningCLI as the one way from flags to a model, a DataModule and a Trainer."""
+
+import logging
+import re
+import warnings
+from argparse import ArgumentError
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import yaml
+from lightning import Callback, Trainer
+from lightning.pytorch.callbacks import ProgressBar, TQDMProgressBar
+from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.utilities.exceptions import MisconfigurationException
+
+import datamodules.agreement.modules
+import datamodules.text.module  # noqa: F401  (a class must be imported to be found by its short name)
+from datamodules.base import SentenceDataModule
+from datamodules.errors import InputError
+from lightning_sva.components import describe
+from lightning_sva.objectives import Objective
+from lightning_sva.runs.checkpoints import WholeFileIO
+
+_TRAINER_DEFAULTS = {
+    "devices": 1,
+    "max_epochs": 6,
+    "gradient_clip_val": 5.0,
+    "logger": False,
+    "num_sanity_val_steps": 0,
+    "enable_model_summary": False,
+}
+_DEFAULT_MODEL = ["--model=GrammaticalityClassifier", "--model.network=RecurrentNetwork"]
+_OWN_FLAGS = {
+    "ckpt_path": "A run folder or a checkpoint: the model to evaluate, or to go on training.",
+    "out": "The output folder. `fit` resumes an unfinished run that it finds there.",
+    "trust": "A module.Class of your own that the checkpoint may import. May be repeated.",
+}
+
+
+class Assembly(LightningCLI):
+    """Parses flags, seeds, and builds the model and the DataModule. The Trainer waits for its folder."""
+
+    model: Objective
+    datamodule: SentenceDataModule
+
+    def __init__(self, flags: Sequence[str], command: str = "fit") -> None:
+        names_file = any(flag.startswith(("--data.path", "--data.init_args.path")) for flag in flags)
+        default_data = "--data=LinzenDataModule" if names_file else "--data=ConstructedDataModule"
+        with quiet_lightning():
+            super().__init__(
+                Objective,
+                SentenceDataModule,
+                subclass_mode_model=True,
+                subclass_mode_data=True,
+                trainer_defaults=_TRAINER_DEFAULTS,
+                seed_everything_default=0,
+                parser_kwargs={"prog": f"sva {command}", "exit_on_error": False},
+                args=[*_DEFAULT_MODEL, default_data, *flags],
+                run=False,
+                save_config_callback=None,
+                auto_configure_optimizers=False,
+                load_from_checkpoint_support=False,
+            )
+
+    def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
+        for name, text in _OWN_FLAGS.items():
+            parser.add_argument(f"--{name}", type=str | None, help=text)
+
+    def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
+        try:
+            self.config = parser.parse_args(args)
+        except ArgumentError as error:
+            raise InputError(_shorten(str(error))) from None
+        if misplaced := [name for name in _OWN_FLAGS if self.config.pop(name) is not None]:
+            raise InputError(f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config")
+        if self.config.seed_everything is False:
+            raise InputError("seed_everything must be a number, so that the run can be repeated")
+
+    def instantiate_classes(self) -> None:
+        self.config_init = self.parser.instantiate(self.config)
+        self.model, self.datamodule = self.config_init.model, self.config_init.data
+
+    def resolved(self) -> dict[str, Any]:
+        """The whole config as plain data. As a file, it makes the same run again."""
+        config: dict[str, Any] = yaml.safe_load(self.parser.dump(self.config, skip_validation=True))
+        return config | {"model": describe(self.model), "data": describe(self.datamodule)}
+
+    def make_trainer(self, folder: Path, *callbacks: Callback) -> Trainer:
+        """A Trainer that writes under `folder`, with the user's callbacks and these."""
+        given = self.config_init.trainer
+        all_callbacks = [*_as_list(given.callbacks), *callbacks]
+        if given.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in all_callbacks):
+            all_callbacks.append(TQDMProgressBar(refresh_rate=20))
+        settings = {"callbacks": all_callbacks, "plugins": [*_as_list(given.plugins), WholeFileIO()]}
+        if given.accelerator == "auto" and not torch.cuda.is_available():
+            settings["accelerator"] = "cpu"  # Apple's GPUs lack the float64 that the metrics add in
+        try:
+            return self.instantiate_trainer(default_root_dir=folder, **settings)
+        except (MisconfigurationException, ValueError) as error:
+            raise InputError(f"trainer: {error}") from None
+
+
+@contextmanager
+def quiet_lightning() -> Iterator[None]:
+    """Hides Lightning's tips and hardware lines, and its calls of deprecated library functions."""
+    loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
+    levels = [logger.level for logger in loggers]
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*LeafSpec.*is deprecated")
+        for logger in loggers:
+            logger.setLevel(logging.WARNING)
+        try:
+            yield
+        finally:
+            for logger, level in zip(loggers, levels, strict=True):
+                logger.setLevel(level)
+
+
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _shorten(message: str) -> str:
+    """jsonargparse reports every branch of a union that it tried; keep the lines that name a key or a cause."""
+    noise = r"Does not validate against|Subtypes:|Errors:|Given value|Problem with given|Expected a <class 'NoneType'>|\^"
+    lines = [line.strip(" -") for line in message.splitlines()]
+    kept = list(dict.fromkeys(line[:300] for line in lines if line and not re.match(noise, line)))
+    return "\n  ".join(kept if len(kept) <= 6 else [*kept[:3], *kept[-3:]])

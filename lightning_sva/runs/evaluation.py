@@ -1,0 +1,131 @@
+"""Runs a trained model over a split, and writes what it said about each item."""
+
+import os
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import pandas as pd
+import torch
+from lightning import Callback, LightningModule, Trainer
+
+from datamodules.errors import InputError
+from datamodules.files import sha256
+from datamodules.splits import Split
+from lightning_sva.components import describe, rebuild
+from lightning_sva.objectives import Objective, state
+from lightning_sva.report.run_report import write_run_report
+from lightning_sva.runs import folders
+from lightning_sva.runs.assembly import Assembly, quiet_lightning
+from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
+from lightning_sva.runs.identity import differences, flatten
+from lightning_sva.runs.settings import Config, as_flags
+from lightning_sva.scoring.breakdowns import measure
+from lightning_sva.scoring.intervals import Estimate
+
+Command = Literal["validate", "test", "predict"]
+Place = str | os.PathLike[str]
+
+_SPLITS: dict[Command, Split] = {"validate": "validation", "test": "test", "predict": "predict"}
+
+
+def test(
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Scores a trained model on test data, and returns the results. `attrs["folder"]` names the output folder.
+
+    Args:
+        model: a run folder or a checkpoint.
+        configs: changes to the data, which is by default the model's own, or to the Trainer. See `fit`.
+        out: the output folder; by default a new one beside the checkpoint.
+        trust: classes from outside this project that the checkpoint may import.
+        flags: further LightningCLI flags.
+    """
+    return _run("test", model, as_flags(configs, flags), out, trust)
+
+
+def validate(
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Like `test`, on the validation split."""
+    return _run("validate", model, as_flags(configs, flags), out, trust)
+
+
+def predict(
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Like `test`, but returns the model's output for each test item, or each line of a text, in input order."""
+    return _run("predict", model, as_flags(configs, flags), out, trust)
+
+
+def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
+    """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
+    data, collector = assembly.datamodule, _Collector()
+    if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != command):
+        raise InputError(f"{folder} already holds results; choose another --out")
+    model.prepare_for(data, _SPLITS[command])
+    with quiet_lightning(), folders.claimed(folder):
+        trainer = assembly.make_trainer(folder, collector)
+        facts = {"checkpoint": path.absolute(), "checkpoint_sha256": sha256(path), "data": data.hashes}
+        folders.begin(folder, command, assembly.resolved(), **facts)
+        options = {"return_predictions": False} if command == "predict" else {"verbose": False}
+        getattr(trainer, command)(model, datamodule=data, **options)
+        table = _join(data.items(_SPLITS[command]), collector.outputs)
+        if command == "predict":
+            folders.write_table(table, folder / "predictions.csv")
+        else:
+            folders.write_table(table, folder / "items.parquet")
+            table = measure(table, _of_run(model))
+            folders.write_table(table, folder / "results.csv")
+        folders.finish(folder)
+    table.attrs["folder"] = str(folder)
+    return table
+
+
+def _run(command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]) -> pd.DataFrame:
+    path = find_checkpoint(name)
+    checkpoint = read_checkpoint(path)
+    model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
+    own_model = as_flags([{"model": describe(model)}])
+    assembly = Assembly([*own_model, *as_flags([{"data": describe(own_data)}]), *flags], command)
+    if type(assembly.datamodule) is not type(own_data):  # another data set inherits neither path nor caps
+        assembly = Assembly([*own_model, *flags], command)
+    if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
+        raise InputError(f"{path} fixes the model, but {changes}")
+    if getattr(own_data, "nouns_only", False) and not getattr(assembly.datamodule, "nouns_only", False):
+        raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
+    folder = Path(out).expanduser() if out is not None else folders.unused_name(path.parent, command)
+    table = evaluate(command, model, assembly, path, folder)
+    if command != "predict":
+        write_run_report(folder, table, assembly.resolved())
+    return table
+
+
+def _of_run(model: Objective) -> dict[str, Estimate]:
+    found, best = {"train_rows": Estimate(model.record.rows, model.record.rows)}, model.history.best
+    if best and model.history.at_chance is not None:
+        found["at_chance"] = Estimate(float(model.history.at_chance), int(best["validation_sentences"]))
+    return found
+
+
+def _join(items: pd.DataFrame, outputs: list[dict[str, torch.Tensor]]) -> pd.DataFrame:
+    """One row per example, in input order, and one per skipped item."""
+    said = pd.DataFrame({name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]})
+    if "margin" in said:
+        said["correct"] = said["margin"] > 0  # a tie is wrong
+    said = said.astype(dict.fromkeys(said.select_dtypes(bool), "boolean"))
+    table = items.rename_axis("item").reset_index().merge(said, on="item", how="left")
+    table["skipped"] = table.pop("skipped").mask(lambda why: (why == "") & ~table["item"].isin(said["item"]), "not run")
+    return table
+
+
+class _Collector(Callback):
+    """Keeps what each step returns."""
+
+    def __init__(self) -> None:
+        self.outputs: list[dict[str, torch.Tensor]] = []
+
+    def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
+        self.outputs.append(outputs)
+
+    on_validation_batch_end = on_predict_batch_end = on_test_batch_end

@@ -1,0 +1,101 @@
+"""Output folders: their config, their provenance, and the mark that they are finished."""
+
+import json
+import os
+import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+from filelock import FileLock, Timeout
+
+from datamodules.errors import InputError
+from datamodules.files import replacing, write_text
+
+FORMAT_VERSION = 1
+PROVENANCE = "provenance.json"
+
+_PACKAGES = ("lightning-sva", "torch", "lightning", "numpy", "lemminflect")
+_FORMULA_START = r"^(?=\s*[=+\-@])"
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Creates an output folder, or reopens one of ours, and keeps other processes out of it meanwhile."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if not (folder / PROVENANCE).exists() and any(folder.glob("[!.]*")):
+            raise InputError(f"{folder} holds files that lightning-sva did not write; choose another --out")
+        lock = FileLock(folder / ".lock")
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder} is in use by another process") from None
+    except OSError as error:
+        raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def unused_name(parent: Path, name: str) -> Path:
+    """`parent/name`, or else the first of `name-2`, `name-3`, ... that does not exist."""
+    candidates = (parent / (name if number == 1 else f"{name}-{number}") for number in count(1))
+    return next(folder for folder in candidates if not folder.exists())
+
+
+def begin(folder: Path, kind: str, config: dict[str, Any], **facts: object) -> None:
+    """Records what is about to be made in the folder."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    _write_provenance(folder, {"format": FORMAT_VERSION, "kind": kind, "finished": False, **facts, "versions": versions})
+    write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
+
+
+def finish(folder: Path, **facts: object) -> None:
+    """Marks the folder as whole. This is always the last write."""
+    _write_provenance(folder, read_provenance(folder) | facts | {"finished": True})
+
+
+def read_provenance(folder: Path) -> dict[str, Any]:
+    """The folder's provenance; empty if it has none."""
+    path = folder / PROVENANCE
+    if not path.exists():
+        return {}
+    try:
+        provenance: dict[str, Any] = dict(json.loads(path.read_bytes()))
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{path}: the file is damaged ({error})") from None
+    if provenance.get("format") != FORMAT_VERSION:
+        raise InputError(f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it")
+    return provenance
+
+
+def is_finished(folder: Path) -> bool:
+    return bool(read_provenance(folder).get("finished"))
+
+
+def write_table(table: pd.DataFrame, path: Path) -> None:
+    """Writes Parquet or CSV, by the name. In CSV, text that a spreadsheet would run as a formula gets a leading '."""
+    with replacing(path) as draft:
+        if path.suffix == ".parquet":
+            table.to_parquet(draft, index=False)
+        else:
+            text = table.select_dtypes(["object", "str"])
+            guarded = {name: text[name].str.replace(_FORMULA_START, "'", regex=True) for name in text}
+            table.assign(**guarded).to_csv(draft, index=False, lineterminator="\n")
+
+
+def read_table(path: Path) -> pd.DataFrame:
+    """Reads a CSV of results or curves back. Conditions stay text, whatever they look like."""
+    numbers = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float) | dict.fromkeys(("n", "seed", "seeds", "step"), int)
+    types = {name: numbers.get(name, "str") for name in pd.read_csv(path, nrows=0)}
+    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+
+
+def _write_provenance(folder: Path, provenance: dict[str, Any]) -> None:
+    write_text(folder / PROVENANCE, json.dumps(provenance, indent=2, default=os.fspath) + "\n")

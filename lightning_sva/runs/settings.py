@@ -1,0 +1,41 @@
+"""Config files, shipped configs and Python dicts, all as LightningCLI's command-line flags."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+Config = str | os.PathLike[str] | Mapping[str, Any]
+
+
+def shipped_configs() -> Path:
+    """The `configs` folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "configs" if (package / "configs").is_dir() else package.parent / "configs"
+
+
+def find_config(name: str) -> str:
+    """A file's own path, or that of the shipped config called so: `cell/gru` or `configs/cell/gru.yaml`."""
+    if not name.startswith("{") and not os.path.isfile(name):
+        shipped = shipped_configs() / f"{name.removeprefix('configs/').removesuffix('.yaml')}.yaml"
+        if os.path.isfile(shipped):
+            return str(shipped)
+    return name
+
+
+def as_flags(configs: Sequence[Config], flags: Sequence[str] = ()) -> list[str]:
+    """The flags that mean `configs` followed by `flags`. A dict's keys may be dotted; later settings win."""
+    given: list[str] = []
+    for config in configs:
+        if isinstance(config, Mapping):
+            given += [f"--{key}={_as_text(value)}" for key, value in config.items()]
+        else:
+            given += ["--config", os.fspath(config)]
+    for flag in flags:
+        given += flag.split("=", 1) if flag.startswith("--config=") else [flag]
+    return [find_config(flag) if before in ("--config", "-c") else flag for before, flag in zip(["", *given], given, strict=False)]
+
+
+def _as_text(value: object) -> str:
+    return os.fspath(value) if isinstance(value, str | os.PathLike) else json.dumps(value, default=os.fspath)

@@ -1,0 +1,58 @@
+"""95% intervals: over items for one run, over seeds for several."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+MEASUREMENT_COLUMNS = ["metric", "value", "n", "low", "high"]
+
+_Z = float(special.ndtri(0.975))
+
+
+class Estimate(NamedTuple):
+    value: float
+    n: int
+    low: float = math.nan
+    high: float = math.nan
+
+
+def proportion(share: float, n: int) -> Estimate:
+    """A share of `n` items with Wilson's interval."""
+    centre, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
+    reach = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
+    return Estimate(share, n, max(0.0, (centre - reach) / scale), min(1.0, (centre + reach) / scale))
+
+
+def mean_of(parts: Sequence[Estimate]) -> Estimate:
+    """The unweighted mean of independent estimates; the distances to their limits add as variances do."""
+    value = sum(part.value for part in parts) / len(parts)
+    below = math.hypot(*(part.value - part.low for part in parts)) / len(parts)
+    above = math.hypot(*(part.high - part.value for part in parts)) / len(parts)
+    return Estimate(value, sum(part.n for part in parts), value - below, value + above)
+
+
+def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
+    """Means over seeds with Student's interval, and the further columns `sd` and `seeds`.
+
+    With one seed, or a value that no seed changes (a baseline), the interval over items stays.
+    """
+    keys = [column for column in results if column not in ("seed", *MEASUREMENT_COLUMNS[1:])]
+    groups = results.groupby(keys, sort=False, dropna=False)
+    summary = groups.agg(
+        value=("value", "mean"),
+        n=("n", "min"),
+        low=("low", "mean"),
+        high=("high", "mean"),
+        sd=("value", "std"),
+        seeds=("value", "size"),
+    )
+    varies = groups["value"].nunique() > 1
+    reach = special.stdtrit(summary["seeds"] - 1, 0.975) * summary["sd"] / np.sqrt(summary["seeds"])
+    ceiling = np.where(summary.index.get_level_values("metric").str.contains("accuracy|share|at_chance"), 1, np.inf)
+    summary["low"] = summary["low"].mask(varies, (summary["value"] - reach).clip(lower=0))
+    summary["high"] = summary["high"].mask(varies, np.minimum(summary["value"] + reach, ceiling))
+    return summary.reset_index()
