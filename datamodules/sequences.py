@@ -109,7 +109,9 @@ class Sequences:
     def texts(self, types: Sequence[str]) -> pa.Array:
         """Each sequence of indices into `types` as a line of words."""
         words = pa.array(types, pa.large_string()).take(self.values)
-        return pc.binary_join(pa.LargeListArray.from_arrays(self.offsets, words), pa.scalar(" ", pa.large_string()))
+        return pc.binary_join(
+            pa.LargeListArray.from_arrays(self.offsets, words), pa.scalar(" ", pa.large_string())
+        )
 
     def _inserted(self, indices: Array, value: int) -> "Sequences":
         return Sequences.of_lengths(np.insert(self.values, indices, value), self.lengths + 1)

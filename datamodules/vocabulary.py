@@ -44,7 +44,9 @@ class Vocabulary:
     def word_ids(self, words: Sequence[str]) -> Array:
         """The id of each word, or `UNKNOWN`. Text that reads like a special or a tag is not taken for one."""
         ids = {word: index for index, word in enumerate(self.words) if self.is_word[index]}
-        return np.array([ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32)
+        return np.array(
+            [ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32
+        )
 
     def tag_ids(self, tags: Sequence[str]) -> Array:
         """The id of each tag, or `UNKNOWN`."""
@@ -64,8 +66,12 @@ def with_unknowns(ids: Array, vocabulary: Vocabulary) -> Array:
     counts = np.bincount(ids, minlength=len(vocabulary))
     rarest_first = np.argsort(counts, kind="stable")
     rare = ~vocabulary.is_word
-    rare[rarest_first[np.cumsum(counts[rarest_first]) - counts[rarest_first] <= _RAREST_SHARE * len(ids)]] = True
+    rare[rarest_first[np.cumsum(counts[rarest_first]) - counts[rarest_first] <= _RAREST_SHARE * len(ids)]] = (
+        True
+    )
     places = np.flatnonzero(rare[ids])
     ids = ids.copy()
-    ids[np.random.default_rng(0).choice(places, math.ceil(UNKNOWN_RATE * len(places)), replace=False)] = UNKNOWN
+    ids[np.random.default_rng(0).choice(places, math.ceil(UNKNOWN_RATE * len(places)), replace=False)] = (
+        UNKNOWN
+    )
     return ids

@@ -12,7 +12,7 @@ _HOMES = {
     "load_model": "lightning_sva.runs.checkpoints",
     "run_study": "lightning_sva.studies.runner",
     "list_studies": "lightning_sva.studies.recipes",
-    "rebuild_report": "lightning_sva.studies.results",
+    "rebuild_report": "lightning_sva.studies.reporting",
     "list_sources": "datamodules.sources",
     "get_sources": "datamodules.sources",
     "InputError": "datamodules.errors",

@@ -37,7 +37,9 @@ class AgreementDataModule(SentenceDataModule):
         is_word = np.array([word not in PENN_TAGS for word in train.types])[train.words.values]
         words = frequent_words(train.types, train.words.values[is_word], self.min_count, self.vocabulary_size)
         vocabulary = _shown_vocabulary(task, train, words)
-        known = encode(self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary)
+        known = encode(
+            self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary
+        )
         keys = (overlap_keys(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
         return vocabulary, TrainingRecord(self.split_id, len(train), *map(np.unique, keys))
 

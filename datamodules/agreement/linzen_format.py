@@ -33,7 +33,16 @@ _ROWS_AT_ONCE = 20_000
 def read_linzen(path: Path) -> Corpus:
     """Reads and checks a whole file. Its indices count from 1."""
     words, tags = TypeTable(normalize), TypeTable(str.upper)
-    rows = iter(tqdm(read_columns(path, COLUMNS), f"Reading {path.name}", unit=" rows", delay=2, leave=False, disable=None))
+    rows = iter(
+        tqdm(
+            read_columns(path, COLUMNS),
+            f"Reading {path.name}",
+            unit=" rows",
+            delay=2,
+            leave=False,
+            disable=None,
+        )
+    )
     blocks = []
     while block := list(islice(rows, _ROWS_AT_ONCE)):
         blocks.append(_Block(path, block).parse(words, tags))
@@ -64,15 +73,22 @@ class _Block:
 
     def __init__(self, path: Path, rows: list[tuple[int, tuple[str, ...]]]) -> None:
         self.path, self.lines = path, np.array([line for line, _ in rows])
-        self.cells: dict[str, Sequence[str]] = dict(zip(COLUMNS, zip(*(row for _, row in rows), strict=True), strict=True))
+        self.cells: dict[str, Sequence[str]] = dict(
+            zip(COLUMNS, zip(*(row for _, row in rows), strict=True), strict=True)
+        )
 
-    def parse(self, word_table: TypeTable, tag_table: TypeTable) -> tuple[Sequences, Sequences, dict[str, Array]]:
+    def parse(
+        self, word_table: TypeTable, tag_table: TypeTable
+    ) -> tuple[Sequences, Sequences, dict[str, Array]]:
         words, tags = word_table.split(self.cells["sentence"]), tag_table.split(self.cells["pos_sentence"])
         length = words.lengths
         self.refuse(length == 0, lambda i: "the sentence is empty")
-        self.refuse(length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}")
         self.refuse(
-            tags.lengths != length, lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags"
+            length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}"
+        )
+        self.refuse(
+            tags.lengths != length,
+            lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags",
         )
         columns = {
             "line": self.lines,
@@ -91,10 +107,15 @@ class _Block:
         stated = np.where(columns["plural"], PLURAL_TAG, SINGULAR_TAG)
         self.refuse(
             verb_tags != stated,
-            lambda i: f"verb_pos is {stated[i]}, but word {verb[i] + 1} is tagged {verb_tags[i]} (indices count from 1)",
+            lambda i: (
+                f"verb_pos is {stated[i]}, but word {verb[i] + 1} is tagged {verb_tags[i]} (indices count from 1)"
+            ),
         )
         self.refuse(subject >= verb, lambda i: "subj_index must come before verb_index")
-        self.refuse(intervening >= verb - subject, lambda i: "n_intervening exceeds the words between subject and verb")
+        self.refuse(
+            intervening >= verb - subject,
+            lambda i: "n_intervening exceeds the words between subject and verb",
+        )
         self.refuse(columns["attractors"] > intervening, lambda i: "n_diff_intervening exceeds n_intervening")
         self.refuse(
             (intervening == 0) != (columns["last_plural"] == NO_VALUE),
@@ -105,7 +126,9 @@ class _Block:
         index = self.convert(column, _COUNTS, "an index inside the sentence")
         self.refuse(
             (index < 1) | (index > lengths),
-            lambda i: f"{column} {index[i]} lies outside the sentence, whose words count from 1 to {lengths[i]}",
+            lambda i: (
+                f"{column} {index[i]} lies outside the sentence, whose words count from 1 to {lengths[i]}"
+            ),
         )
         return index - 1
 

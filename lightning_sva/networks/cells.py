@@ -14,6 +14,8 @@ _ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {"tanh": torch.tanh, "relu
 
 # A gate that starts mostly open carries the verb to the end of the sentence, where a classifier reads it.
 KEEP_BIAS = 2.0
+# Agreement is an exclusive-or of two numbers. Without gates, a tanh unit at zero bias is too linear to start on it.
+_UNGATED_BIAS = 0.2
 
 
 class Cell(nn.Module):
@@ -51,10 +53,18 @@ class Cell(nn.Module):
 class Elman(Cell):
     """The simple recurrent network (Elman 1990): h = f(W x + b + U h)."""
 
+    # U is stored ten times too large, so that it learns slowly: Adam's usual steps on it would erase the memory.
+    weight_scale: ClassVar[float] = 0.1
+
     def __init__(self, input_width: int, hidden_width: int, *, activation: Activation = "tanh") -> None:
         super().__init__(input_width, hidden_width)
         self.activation = _activation(activation)
-        nn.init.eye_(self.state_weight)  # starts by keeping its state (Le, Jaitly & Hinton 2015)
+        with torch.no_grad():  # U starts near the identity (Le, Jaitly & Hinton 2015)
+            self.state_weight.copy_(torch.eye(hidden_width) * 0.95 / self.weight_scale)
+            self.bias.uniform_(-_UNGATED_BIAS / 2, _UNGATED_BIAS / 2)
+
+    def recurrent_weight(self) -> Tensor:
+        return self.state_weight * self.weight_scale
 
     def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor) -> dict[str, Tensor]:
         return {"hidden": self.activation(from_input + from_state)}
@@ -70,7 +80,9 @@ class LSTM(Cell):
         super().__init__(input_width, hidden_width)
         self.set_bias(1, forget_bias)
 
-    def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor) -> dict[str, Tensor]:
+    def forward(
+        self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor
+    ) -> dict[str, Tensor]:
         write, forget, candidate, output = (from_input + from_state).chunk(4, dim=1)
         return _memory_step(write.sigmoid(), forget.sigmoid(), candidate.tanh(), output.sigmoid(), cell)
 
@@ -105,12 +117,16 @@ class ONLSTM(Cell):
         self, input_width: int, hidden_width: int, *, chunk: int = 10, forget_bias: float = KEEP_BIAS
     ) -> None:
         if chunk < 1 or hidden_width % chunk:
-            raise InputError(f"ON-LSTM: the hidden width, {hidden_width}, is no multiple of the chunk, {chunk}")
+            raise InputError(
+                f"ON-LSTM: the hidden width, {hidden_width}, is no multiple of the chunk, {chunk}"
+            )
         self.chunk, self.levels = chunk, hidden_width // chunk
         super().__init__(input_width, hidden_width, extra_rows=2 * self.levels)
         self.set_bias(1, forget_bias)
 
-    def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor) -> dict[str, Tensor]:
+    def forward(
+        self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor
+    ) -> dict[str, Tensor]:
         gates, masters = (from_input + from_state).split([4 * self.hidden_width, 2 * self.levels], dim=1)
         write, forget, candidate, output = gates.chunk(4, dim=1)
         master_forget, closed = map(self._cumax, masters.chunk(2, dim=1))
@@ -153,9 +169,13 @@ class SlackedDecay(Cell):
         super().__init__(input_width, hidden_width)
         self.bounded, self.activation = bounded, _activation(activation)
         self.decay = nn.Parameter(torch.tensor(math.log(decay / (1 - decay)) if bounded else float(decay)))
-        self.initialize_recurrence()
+        with torch.no_grad():
+            self.input_weight.mul_(2)
+            self.bias.uniform_(-_UNGATED_BIAS, _UNGATED_BIAS)
+            self.initialize_recurrence()
 
     def initialize_recurrence(self) -> None:
+        """With ones on the diagonal, each unit starts by making up for its own decay."""
         nn.init.eye_(self.state_weight)
 
     def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor) -> dict[str, Tensor]:
@@ -167,12 +187,16 @@ class Decay(SlackedDecay):
     """The Decay RNN (Bhatt et al. 2020). Dale's principle: four units in five only excite, the rest only inhibit."""
 
     def initialize_recurrence(self) -> None:
-        with torch.no_grad():
-            self.state_weight.abs_().mul_(self.hidden_width**-0.5).fill_diagonal_(0.8)
+        """Positive weights, since the ReLU passes no gradient to others; inhibition balances excitation."""
+        self.state_weight.abs_().mul_(torch.where(self._excites(), 0.5, 2.0)).fill_diagonal_(1)
 
     def recurrent_weight(self) -> Tensor:
-        excites = 5 * torch.arange(self.hidden_width, device=self.bias.device) < 4 * self.hidden_width
-        return self.state_weight.relu() * torch.where(excites, 1, -1)  # the sign is the sending unit's
+        return self.state_weight.relu() * torch.where(
+            self._excites(), 1, -1
+        )  # the sign is the sending unit's
+
+    def _excites(self) -> Tensor:
+        return 5 * torch.arange(self.hidden_width, device=self.bias.device) < 4 * self.hidden_width
 
 
 class AblatedDecay(SlackedDecay):
@@ -196,7 +220,9 @@ CELLS: dict[str, type[Cell]] = {
 }
 
 
-def _memory_step(write: Tensor, forget: Tensor, candidate: Tensor, output: Tensor, cell: Tensor) -> dict[str, Tensor]:
+def _memory_step(
+    write: Tensor, forget: Tensor, candidate: Tensor, output: Tensor, cell: Tensor
+) -> dict[str, Tensor]:
     cell = forget * cell + write * candidate
     gates = {"input_gate": write, "forget_gate": forget, "output_gate": output, "candidate": candidate}
     return {"hidden": output * cell.tanh(), "cell": cell, **gates}

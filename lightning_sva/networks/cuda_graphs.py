@@ -34,7 +34,9 @@ class _Recording:
         self.graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
             self.results = function(*self.arguments)
-        torch.testing.assert_close(self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True)
+        torch.testing.assert_close(
+            self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True
+        )
 
     def replay(self, arguments: Sequence[Tensor]) -> list[Tensor]:
         for recorded, argument in zip(self.arguments, arguments, strict=True):

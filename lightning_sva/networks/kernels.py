@@ -105,7 +105,9 @@ def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device:
 
     mode = FakeTensorMode(shape_env=ShapeEnv())
     open_batch: Any = StatelessSymbolicContext([DimDynamic.DUCK, DimDynamic.STATIC])
-    batched = [mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)]
+    batched = [
+        mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)
+    ]
     stand_ins: list[Any] = [*(mode.from_tensor(weight, static_shapes=True) for weight in weights), *batched]
     with mode:
         graph = make_fx(function)(*stand_ins)

@@ -73,24 +73,28 @@ class RecurrentNetwork(Network):
     def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:
         layers = [self.embedding(words.T)]  # time comes first in here: (time, batch, width)
         for depth in range(self.layers):
-            inputs = F.dropout(layers[-1], self.dropout if depth else self.outer_dropout, self.training)
+            inputs = self._drop(layers[-1], self.dropout if depth else self.outer_dropout)
             outputs = self._scan(self.forward_cells[depth], inputs)
             if self.bidirectional:
                 backwards = self._scan(self.backward_cells[depth], _reverse(inputs, lengths))
                 outputs = torch.cat([outputs, _reverse(backwards, lengths)], dim=2)
             layers.append(outputs)
-        layers[-1] = F.dropout(layers[-1], self.outer_dropout, self.training)
+        layers[-1] = self._drop(layers[-1], self.outer_dropout)
         return [layer.transpose(0, 1) for layer in layers]
 
     def summarize(self, top: Tensor, lengths: Tensor) -> Tensor:
         """Each direction's state after it has read the whole sentence."""
-        last = top.transpose(0, 1)[lengths - 1, torch.arange(len(top), device=top.device)]
+        places = (lengths - 1) * len(top) + torch.arange(len(top), device=top.device)
+        last = top.transpose(0, 1).flatten(0, 1).index_select(0, places)
         if not self.bidirectional:
             return last
         return torch.cat([last[:, : self.hidden_width], top[:, 0, self.hidden_width :]], dim=1)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_scans": {}}  # compiled kernels can be neither copied nor pickled
+
+    def _drop(self, x: Tensor, rate: float) -> Tensor:
+        return F.dropout(x, rate) if rate and self.training else x
 
     def _new_cell(self, input_width: int) -> Cell:
         cell_class = find_cell(self.cell)

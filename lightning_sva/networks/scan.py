@@ -76,7 +76,9 @@ def _forward_loop(
     states = [from_inputs.new_zeros(n_steps + 1, batch, recurrent.shape[1]) for _ in range(n_states)]
     multiply = repeated_product(recurrent, batch)
     by_step = list(_unbind(*states))
-    for projections, before, after in zip(_unbind(from_inputs, from_states), by_step, by_step[1:], strict=False):
+    for projections, before, after in zip(
+        _unbind(from_inputs, from_states), by_step, by_step[1:], strict=False
+    ):
         multiply(before[0], projections[1])
         kernels.forward(*weights, *projections, *before, *after)
     return [from_states, *states]
@@ -90,7 +92,9 @@ def _backward_loop(
     before = [state[:-1] for state in states]
     projection_gradients = [torch.empty_like(from_inputs) for _ in range(kernels.n_slots)]
     steps = zip(
-        _unbind(from_inputs, from_states, *before, output_gradients), _unbind(*projection_gradients), strict=True
+        _unbind(from_inputs, from_states, *before, output_gradients),
+        _unbind(*projection_gradients),
+        strict=True,
     )
     multiply = repeated_product(recurrent.T, from_inputs.shape[1])
     through_matrix, *carried = (torch.zeros_like(state[0]) for state in (states[0], *states))

@@ -61,7 +61,7 @@ class Objective(LightningModule, ABC):
         self,
         *,
         network: Network,
-        learning_rate: float = 0.01,
+        learning_rate: float = 0.005,
         schedule: Schedule = "linear",
         patience: int = 0,
         max_halvings: int | None = None,
@@ -76,7 +76,12 @@ class Objective(LightningModule, ABC):
         require_one_of(Schedule, schedule=schedule)
         require_one_of(Selection, select_by=select_by)
         self.network, self.learning_rate, self.weight_decay = network, learning_rate, weight_decay
-        self.schedule, self.patience, self.max_halvings, self.select_by = schedule, patience, max_halvings, select_by
+        self.schedule, self.patience, self.max_halvings, self.select_by = (
+            schedule,
+            patience,
+            max_halvings,
+            select_by,
+        )
         self.history = History(select_by)
         self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
         self._random_states: list[Tensor] = []
@@ -138,18 +143,37 @@ class Objective(LightningModule, ABC):
             self.prepare_for(self.data)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        return torch.optim.AdamW(
+            self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
+        )
+
+    def configure_gradient_clipping(
+        self,
+        optimizer: torch.optim.Optimizer,
+        gradient_clip_val: float | None = None,
+        gradient_clip_algorithm: str | None = None,
+    ) -> None:
+        """Lightning's clipping, after a cheap look at whether there is anything to clip. Mostly there is not."""
+        if gradient_clip_val and self.device.type == "cpu":
+            gradients = [p.grad.flatten() for p in optimizer.param_groups[0]["params"] if p.grad is not None]
+            if sum(gradient.dot(gradient).item() for gradient in gradients) <= gradient_clip_val**2:
+                return
+        self.clip_gradients(optimizer, gradient_clip_val, gradient_clip_algorithm)
 
     def on_train_start(self) -> None:
         if self.record.split_id != self.data.split_id:
-            raise InputError("this model was trained on other data; going on with it could put test items in training")
+            raise InputError(
+                "this model was trained on other data; going on with it could put test items in training"
+            )
         self._total_steps = self.trainer.estimated_stepping_batches
         if self.schedule == "linear" and not 0 <= self._total_steps < math.inf:
             raise InputError('the "linear" schedule needs trainer.max_epochs or trainer.max_steps')
         # A constant divisor, so that a word weighs the same in a batch of short sentences as in one of long ones.
         self._loss_divisor = self.data.batch_size * self.predictions_per_example()
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
-        self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
+        self.network.expect(
+            int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9))
+        )
         if self._random_states:
             torch.set_rng_state(self._random_states[0].cpu())
             if self.device.type == "cuda" and len(self._random_states) > 1:
@@ -192,13 +216,17 @@ class Objective(LightningModule, ABC):
         self._log_evaluation("test")
 
     def _log_evaluation(self, split: str) -> dict[str, float]:
-        found = {"loss": self.evaluation_loss.compute()} | (self.accuracy.compute() if self.accuracy.update_called else {})
+        found = {"loss": self.evaluation_loss.compute()} | (
+            self.accuracy.compute() if self.accuracy.update_called else {}
+        )
         if self.task == "lm":
             found["perplexity"] = found["loss"].exp()
         self.evaluation_loss.reset()
         self.accuracy.reset()
         if not found["loss"].isfinite():
-            raise InputError(f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate")
+            raise InputError(
+                f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate"
+            )
         measured = {f"{split}_{name}": float(value) for name, value in found.items()}
         self.log_dict(measured, prog_bar=True)
         return measured
@@ -209,11 +237,18 @@ class Objective(LightningModule, ABC):
         loop = self.trainer.fit_loop.epoch_loop
         epoch = self.current_epoch + loop.batch_progress.current.ready / self.trainer.num_training_batches
         validation = self.data.examples("validation")
-        row = {"epoch": epoch, "step": self.global_step, "train_loss": float(self.train_loss.compute()), **measured}
+        row = {
+            "epoch": epoch,
+            "step": self.global_step,
+            "train_loss": float(self.train_loss.compute()),
+            **measured,
+        }
         self.history.rows.append(row | {"validation_sentences": len(validation.words) // validation.group})
         self.log("train_loss", row["train_loss"], prog_bar=True)
         self.train_loss.reset()
-        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf):
+        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (
+            self.max_halvings or math.inf
+        ):
             self.trainer.should_stop = True
 
     def _rate_factor(self) -> float:

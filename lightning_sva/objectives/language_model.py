@@ -44,7 +44,9 @@ class LanguageModel(Objective):
             weight_decay=weight_decay,
         )
         if not network.causal:
-            raise InputError("a language model cannot be bidirectional: it would see the word that it predicts")
+            raise InputError(
+                "a language model cannot be bidirectional: it would see the word that it predicts"
+            )
         self.tie_embeddings = tie_embeddings
 
     def build_head(self) -> None:
@@ -85,7 +87,9 @@ class LanguageModel(Objective):
         if batch.foil is not None:
             before_verb = top[torch.arange(len(top), device=top.device), batch.position]
             weight, bias, right, wrong = self.head.weight, self.head.bias, batch.label, batch.foil
-            columns["margin"] = (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
+            columns["margin"] = (
+                (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
+            )
         return Scores(-columns["logp"].sum(), len(targets), columns)
 
 
@@ -93,4 +97,8 @@ def _predictions(top: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
     """The states that predict a real word, those words, and their places in a flat (time, batch) grid."""
     steps = torch.arange(1, batch.words.shape[1], device=top.device)
     places = (steps[:, None] < batch.lengths).flatten().nonzero().squeeze(1)
-    return top.transpose(0, 1).flatten(0, 1).index_select(0, places), batch.words.T[1:].flatten()[places], places
+    return (
+        top.transpose(0, 1).flatten(0, 1).index_select(0, places),
+        batch.words.T[1:].flatten()[places],
+        places,
+    )

@@ -16,7 +16,12 @@ FORMAT_VERSION = 1
 def pack(vocabulary: Vocabulary, record: TrainingRecord, **more: object) -> dict[str, Any]:
     """The entry, made only of what `weights_only=True` can load."""
     keys = {name: torch.tensor(getattr(record, name)) for name in ("sentence_keys", "prefix_keys")}
-    return {"format": FORMAT_VERSION, "vocabulary": asdict(vocabulary), "record": asdict(record) | keys, **more}
+    return {
+        "format": FORMAT_VERSION,
+        "vocabulary": asdict(vocabulary),
+        "record": asdict(record) | keys,
+        **more,
+    }
 
 
 def entry_of(checkpoint: object) -> dict[str, Any]:
@@ -25,11 +30,16 @@ def entry_of(checkpoint: object) -> dict[str, Any]:
         raise InputError("this checkpoint was not written by lightning-sva")
     entry: dict[str, Any] = checkpoint[KEY]
     if entry.get("format") != FORMAT_VERSION:
-        raise InputError(f"this checkpoint has format {entry.get('format')}; upgrade lightning-sva to read it")
+        raise InputError(
+            f"this checkpoint has format {entry.get('format')}; upgrade lightning-sva to read it"
+        )
     return entry
 
 
 def unpack(entry: dict[str, Any]) -> tuple[Vocabulary, TrainingRecord]:
     """Undoes `pack`."""
-    record = {name: value.cpu().numpy() if torch.is_tensor(value) else value for name, value in entry["record"].items()}
+    record = {
+        name: value.cpu().numpy() if torch.is_tensor(value) else value
+        for name, value in entry["record"].items()
+    }
     return Vocabulary(**entry["vocabulary"]), TrainingRecord(**record)

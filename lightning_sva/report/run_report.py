@@ -1,1 +1,60 @@
-def write_run_report(*a): pass
+"""The report on one evaluation of one model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from lightning_sva.report.page import Report, Section, Table
+from lightning_sva.report.wording import BASELINES, SYNTHETIC, is_synthetic, name_of, provenance_facts, share
+
+_COLUMNS = {
+    "accuracy": ("model", "accuracy [95% interval]"),
+    "accuracy_balanced": ("model", "balanced"),
+    "perplexity": ("model", "perplexity"),
+    **{metric: ("baselines", name) for metric, name in BASELINES.items()},
+    "unknown_share": ("", "unknown words"),
+    "skipped": ("", "skipped"),
+}
+AT_CHANCE = "This model's validation accuracy stayed at chance, so its scores say nothing about agreement."
+
+
+def overview(results: pd.DataFrame) -> pd.DataFrame:
+    """One evaluation's results as text, with a row per condition."""
+    conditions = list(results.columns[: results.columns.get_loc("metric")])
+    rows: dict[str, dict[tuple[str, str], str]] = {}
+    for row in results[results["metric"].isin(_COLUMNS)].to_dict("records"):
+        label = next((f"{name_of(name)}: {row[name]}" for name in conditions if row[name] != "all"), "all")
+        cells, metric = rows.setdefault(label, {("", "items"): label}), row["metric"]
+        if metric == "skipped":
+            cells["", "scored"], cells["", "skipped"] = (
+                f"{row['n'] - row['value']:,.0f}",
+                f"{row['value']:,.0f}",
+            )
+        else:
+            cells[_COLUMNS[metric]] = f"{row['value']:.1f}" if metric == "perplexity" else share(row["value"])
+        if metric == "accuracy":
+            cells[_COLUMNS[metric]] += f" [{share(row['low'])}, {share(row['high'])}]"
+    table = pd.DataFrame(list(rows.values())).fillna("")
+    return table.set_axis(pd.MultiIndex.from_tuples(table.columns), axis=1)
+
+
+def notices(results: pd.DataFrame) -> list[str]:
+    return [AT_CHANCE] if results.query("metric == 'at_chance'")["value"].any() else []
+
+
+def run_report(results: pd.DataFrame, config: Mapping[str, Any], provenance: Mapping[str, Any]) -> Report:
+    model, data = (config[part]["class_path"].rpartition(".")[2] for part in ("model", "data"))
+    rows = results.query("metric == 'train_rows'")["value"].item()
+    caption = (
+        "Intervals are over items. Balanced accuracy is the mean over singular and plural subjects. Unknown words "
+        "is the share of words that the model saw as a tag or as <unk>. The skipped column of items.parquet gives "
+        "each skipped item's reason."
+    )
+    return Report(
+        title=f"{model}: {'validation' if provenance['kind'] == 'validate' else 'test'} results",
+        lead=f"Trained on {rows:,.0f} sentences, and scored on {', '.join(provenance['data'])}.",
+        sections=[Section("Scores", [Table("scores", caption, overview(results), n_labels=1)])],
+        notices=[SYNTHETIC] * is_synthetic(data) + notices(results),
+        facts=provenance_facts(provenance),
+    )

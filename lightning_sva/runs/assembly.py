@@ -75,12 +75,19 @@ class Assembly(LightningCLI):
         except ArgumentError as error:
             raise InputError(_shorten(str(error))) from None
         if misplaced := [name for name in _OWN_FLAGS if self.config.pop(name) is not None]:
-            raise InputError(f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config")
+            raise InputError(
+                f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config"
+            )
         if self.config.seed_everything is False:
             raise InputError("seed_everything must be a number, so that the run can be repeated")
 
     def instantiate_classes(self) -> None:
-        self.config_init = self.parser.instantiate(self.config)
+        try:
+            self.config_init = self.parser.instantiate(self.config)
+        except ValueError as error:  # the parser wraps what a constructor raises
+            raise InputError(_shorten(str(error))) from error
+        if self.config_init.model is None or self.config_init.data is None:
+            raise InputError("a run needs both a model and data")
         self.model, self.datamodule = self.config_init.model, self.config_init.data
 
     def resolved(self) -> dict[str, Any]:
@@ -92,7 +99,9 @@ class Assembly(LightningCLI):
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
         given = self.config_init.trainer
         all_callbacks = [*_as_list(given.callbacks), *callbacks]
-        if given.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in all_callbacks):
+        if given.enable_progress_bar is not False and not any(
+            isinstance(c, ProgressBar) for c in all_callbacks
+        ):
             all_callbacks.append(TQDMProgressBar(refresh_rate=20))
         settings = {"callbacks": all_callbacks, "plugins": [*_as_list(given.plugins), WholeFileIO()]}
         if given.accelerator == "auto" and not torch.cuda.is_available():

@@ -14,7 +14,7 @@ from datamodules.files import sha256
 from datamodules.splits import Split
 from lightning_sva.components import describe, rebuild
 from lightning_sva.objectives import Objective, state
-from lightning_sva.report.run_report import write_run_report
+from lightning_sva.report.run_report import run_report
 from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly, quiet_lightning
 from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
@@ -30,7 +30,11 @@ _SPLITS: dict[Command, Split] = {"validate": "validation", "test": "test", "pred
 
 
 def test(
-    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+    model: Place,
+    *configs: Config,
+    out: Place | None = None,
+    trust: Collection[str] = (),
+    flags: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Scores a trained model on test data, and returns the results. `attrs["folder"]` names the output folder.
 
@@ -45,20 +49,30 @@ def test(
 
 
 def validate(
-    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+    model: Place,
+    *configs: Config,
+    out: Place | None = None,
+    trust: Collection[str] = (),
+    flags: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Like `test`, on the validation split."""
     return _run("validate", model, as_flags(configs, flags), out, trust)
 
 
 def predict(
-    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+    model: Place,
+    *configs: Config,
+    out: Place | None = None,
+    trust: Collection[str] = (),
+    flags: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Like `test`, but returns the model's output for each test item, or each line of a text, in input order."""
     return _run("predict", model, as_flags(configs, flags), out, trust)
 
 
-def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
+def evaluate(
+    command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path
+) -> pd.DataFrame:
     """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
     data, collector = assembly.datamodule, _Collector()
     if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != command):
@@ -82,7 +96,9 @@ def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path,
     return table
 
 
-def _run(command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]) -> pd.DataFrame:
+def _run(
+    command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]
+) -> pd.DataFrame:
     path = find_checkpoint(name)
     checkpoint = read_checkpoint(path)
     model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
@@ -90,14 +106,16 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     assembly = Assembly([*own_model, *as_flags([{"data": describe(own_data)}]), *flags], command)
     if type(assembly.datamodule) is not type(own_data):  # another data set inherits neither path nor caps
         assembly = Assembly([*own_model, *flags], command)
-    if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
+    if changes := differences(
+        flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")
+    ):
         raise InputError(f"{path} fixes the model, but {changes}")
     if getattr(own_data, "nouns_only", False) and not getattr(assembly.datamodule, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
     folder = Path(out).expanduser() if out is not None else folders.unused_name(path.parent, command)
     table = evaluate(command, model, assembly, path, folder)
     if command != "predict":
-        write_run_report(folder, table, assembly.resolved())
+        run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
     return table
 
 
@@ -110,12 +128,15 @@ def _of_run(model: Objective) -> dict[str, Estimate]:
 
 def _join(items: pd.DataFrame, outputs: list[dict[str, torch.Tensor]]) -> pd.DataFrame:
     """One row per example, in input order, and one per skipped item."""
-    said = pd.DataFrame({name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]})
+    said = pd.DataFrame(
+        {name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]}
+    )
     if "margin" in said:
         said["correct"] = said["margin"] > 0  # a tie is wrong
     said = said.astype(dict.fromkeys(said.select_dtypes(bool), "boolean"))
     table = items.rename_axis("item").reset_index().merge(said, on="item", how="left")
-    table["skipped"] = table.pop("skipped").mask(lambda why: (why == "") & ~table["item"].isin(said["item"]), "not run")
+    unanswered = (table["skipped"] == "") & ~table["item"].isin(said["item"])  # under a limit on batches
+    table["skipped"] = table.pop("skipped").mask(unanswered, "not run")
     return table
 
 
@@ -125,7 +146,9 @@ class _Collector(Callback):
     def __init__(self) -> None:
         self.outputs: list[dict[str, torch.Tensor]] = []
 
-    def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
+    def on_test_batch_end(
+        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any
+    ) -> None:
         self.outputs.append(outputs)
 
     on_validation_batch_end = on_predict_batch_end = on_test_batch_end

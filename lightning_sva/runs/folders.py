@@ -52,13 +52,20 @@ def unused_name(parent: Path, name: str) -> Path:
 def begin(folder: Path, kind: str, config: dict[str, Any], **facts: object) -> None:
     """Records what is about to be made in the folder."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    _write_provenance(folder, {"format": FORMAT_VERSION, "kind": kind, "finished": False, **facts, "versions": versions})
+    _write_provenance(
+        folder, {"format": FORMAT_VERSION, "kind": kind, "finished": False, **facts, "versions": versions}
+    )
     write_text(folder / "config.yaml", yaml.safe_dump(config, sort_keys=False, allow_unicode=True))
 
 
+def amend(folder: Path, **facts: object) -> None:
+    """Adds to the folder's provenance."""
+    _write_provenance(folder, read_provenance(folder) | facts)
+
+
 def finish(folder: Path, **facts: object) -> None:
-    """Marks the folder as whole. This is always the last write."""
-    _write_provenance(folder, read_provenance(folder) | facts | {"finished": True})
+    """Marks the folder's tables and checkpoints as whole."""
+    amend(folder, **facts, finished=True)
 
 
 def read_provenance(folder: Path) -> dict[str, Any]:
@@ -71,7 +78,9 @@ def read_provenance(folder: Path) -> dict[str, Any]:
     except (ValueError, TypeError) as error:
         raise InputError(f"{path}: the file is damaged ({error})") from None
     if provenance.get("format") != FORMAT_VERSION:
-        raise InputError(f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it")
+        raise InputError(
+            f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it"
+        )
     return provenance
 
 
@@ -92,7 +101,9 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
 
 def read_table(path: Path) -> pd.DataFrame:
     """Reads a CSV of results or curves back. Conditions stay text, whatever they look like."""
-    numbers = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float) | dict.fromkeys(("n", "seed", "seeds", "step"), int)
+    numbers = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float) | dict.fromkeys(
+        ("n", "seed", "seeds", "step"), int
+    )
     types = {name: numbers.get(name, "str") for name in pd.read_csv(path, nrows=0)}
     return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
 

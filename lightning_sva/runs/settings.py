@@ -34,7 +34,10 @@ def as_flags(configs: Sequence[Config], flags: Sequence[str] = ()) -> list[str]:
             given += ["--config", os.fspath(config)]
     for flag in flags:
         given += flag.split("=", 1) if flag.startswith("--config=") else [flag]
-    return [find_config(flag) if before in ("--config", "-c") else flag for before, flag in zip(["", *given], given, strict=False)]
+    return [
+        find_config(flag) if before in ("--config", "-c") else flag
+        for before, flag in zip(["", *given], given, strict=False)
+    ]
 
 
 def _as_text(value: object) -> str:

@@ -1,0 +1,5 @@
+model:
+  init_args:
+    network:
+      init_args:
+        cell: elman

@@ -1,0 +1,3 @@
+# Give the text with --data.path.
+data:
+  class_path: TextDataModule

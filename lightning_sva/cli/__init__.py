@@ -1,0 +1,1 @@
+"""The `sva` command: thin wiring, no science."""

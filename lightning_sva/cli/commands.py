@@ -1,0 +1,79 @@
+"""One handler per command. Each calls a Python function, prints what it returned, and gives the exit status."""
+
+import sys
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import lightning_sva
+from datamodules.errors import InputError
+
+
+def lightning(options: Namespace, flags: list[str]) -> int:
+    """`fit`, `validate`, `test` and `predict`."""
+    from lightning_sva.report.run_report import notices, overview
+    from lightning_sva.runs.assembly import Assembly
+    from lightning_sva.runs.settings import as_flags
+
+    given = {"out": options.out, "trust": options.trust, "flags": flags}
+    if options.command == "fit":
+        curves = lightning_sva.fit(ckpt_path=options.ckpt_path, **given)
+        if len(curves):
+            print(curves.pivot_table("value", "epoch", "metric").round(4).to_string())
+        print(f"Run folder: {curves.attrs['folder']}")
+        return 0
+    if options.ckpt_path is None:
+        Assembly(as_flags([], flags), options.command)  # answers --help and --print_config
+        raise InputError(f"{options.command} needs --ckpt_path, with a run folder or a checkpoint")
+    table = getattr(lightning_sva, options.command)(options.ckpt_path, **given)
+    if options.command == "predict":
+        print(f"{len(table):,} predictions: {Path(table.attrs['folder'], 'predictions.csv')}")
+    else:
+        print(overview(table).to_string(index=False), *notices(table), _report_line(table), sep="\n")
+    return 0
+
+
+def study(options: Namespace, _: list[str]) -> int:
+    if options.list:
+        for row in lightning_sva.list_studies().itertuples():
+            print(f"{row.name:<18}{row.runs:>3} runs  {row.description}")
+        return 0
+    from lightning_sva.studies.runner import RunsFailed
+
+    only: dict[str, list[str]] = {}
+    for axis, labels in options.only:
+        only.setdefault(axis, []).extend(label.strip() for label in labels.split(","))
+    given = {name: getattr(options, name) for name in ("out", "data", "seeds", "jobs", "dry_run")}
+    try:
+        table = lightning_sva.run_study(options.recipe, only=only, set=dict(options.set), **given)
+    except RunsFailed as error:
+        print(f"sva: {error}", file=sys.stderr)
+        return 1
+    print(table.to_string(index=False) if options.dry_run else _study_overview(table))
+    return 0
+
+
+def data(options: Namespace, _: list[str]) -> int:
+    table = (
+        lightning_sva.get_sources(*options.names) if options.action == "get" else lightning_sva.list_sources()
+    )
+    for row in table.itertuples():
+        print(
+            f"{row.name}: {row.description}\n  {row.credit}; licence: {row.licence}\n  {row.location or 'not downloaded'}"
+        )
+    return 0
+
+
+def report(options: Namespace, _: list[str]) -> int:
+    print(_report_line(lightning_sva.rebuild_report(options.folder)))
+    return 0
+
+
+def _study_overview(results: Any) -> str:
+    from lightning_sva.studies.reporting import study_overview
+
+    return f"{study_overview(Path(results.attrs['folder']))}\n{_report_line(results)}"
+
+
+def _report_line(table: Any) -> str:
+    return f"Report: {Path(table.attrs['folder'], 'report.html')}"

@@ -1,0 +1,91 @@
+"""Reads the command line and hands over to one function. Nothing heavy is imported before a command needs it."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from datamodules.errors import InputError
+from lightning_sva.cli import commands
+
+_LIGHTNING_COMMANDS = {
+    "fit": "train one model",
+    "validate": "score a trained model on validation data",
+    "test": "score a trained model on test data",
+    "predict": "write a trained model's output for each test item, or each line of a text",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 2 for a mistake in the input, 1 for failed runs, 130 after Ctrl-C."""
+    parser = _parser()
+    options, flags = parser.parse_known_args(arguments)
+    if flags and options.command not in _LIGHTNING_COMMANDS:
+        parser.error(f"unrecognized arguments: {' '.join(flags)}")
+    logging.basicConfig(format="%(message)s")
+    for package in ("lightning_sva", "datamodules"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        return int(options.handler(options, flags))
+    except InputError as error:
+        print(f"sva: error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("sva: interrupted; the same command with the same --out resumes", file=sys.stderr)
+        return 130
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        "sva", description="Did the network learn the rule of language, or a shortcut?"
+    )
+    subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, text in _LIGHTNING_COMMANDS.items():
+        lightning = subparsers.add_parser(
+            name, help=text, add_help=False, allow_abbrev=False
+        )  # LightningCLI gives the help
+        lightning.add_argument("--ckpt_path")
+        lightning.add_argument("--out")
+        lightning.add_argument("--trust", action="append", default=[])
+        lightning.set_defaults(handler=commands.lightning)
+    _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
+    _add_data(subparsers.add_parser("data", help="list or download data sets"))
+    report = subparsers.add_parser("report", help="rebuild a folder's report from its tables")
+    report.add_argument("folder", metavar="DIR")
+    report.set_defaults(handler=commands.report)
+    return parser
+
+
+def _add_study(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("recipe", nargs="?", metavar="NAME|FILE", help="a shipped study, or a recipe file")
+    choice.add_argument("--list", action="store_true", help="list the shipped studies")
+    parser.add_argument("--out", metavar="DIR", help="the study's folder (default: runs/NAME)")
+    parser.add_argument("--data", metavar="PATH", help="the corpus, in place of the recipe's own")
+    parser.add_argument("--seeds", type=int, metavar="N", help="seeds for every grid point")
+    for flag, shape, text in (
+        ("--only", "AXIS=A,B", "narrow the grid"),
+        ("--set", "KEY=VALUE", "override the config"),
+    ):
+        parser.add_argument(
+            flag, metavar=shape, help=f"{text}; may be repeated", action="append", default=[], type=_pair
+        )
+    parser.add_argument("--jobs", type=int, metavar="N", help="runs to train at once (default: one per core)")
+    parser.add_argument(
+        "--dry-run", action="store_true", help="check the configs and list the runs; train nothing"
+    )
+    parser.set_defaults(handler=commands.study)
+
+
+def _add_data(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True)
+    actions.add_parser("list", help="the data sets, and where each is on this machine")
+    actions.add_parser("get", help="download data sets").add_argument("names", nargs="+", metavar="NAME")
+    parser.set_defaults(handler=commands.data)
+
+
+def _pair(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text!r} has no =")
+    return key.strip(), value

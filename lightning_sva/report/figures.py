@@ -1,0 +1,66 @@
+"""The look of all figures, and a grid of panels to draw them on."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, which survives colour blindness; the markers survive a grey print.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
+MARKERS = "os^Dv<"
+
+_PANEL_INCHES = 2.45, 2.15
+_STYLE: Any = {
+    "font.size": 9,
+    "axes.titlesize": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.grid.axis": "y",
+    "grid.color": "#e6e9eb",
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "text.parse_math": False,
+    "text.usetex": False,
+}
+
+
+def house_style() -> AbstractContextManager[None]:
+    """Applies while figures are drawn and saved; the user's own matplotlib settings stay as they are."""
+    return matplotlib.rc_context(_STYLE)
+
+
+def panel_grid(
+    rows: Sequence[str], columns: Sequence[str], x_label: str, y_label: str
+) -> tuple[Figure, dict[tuple[str, str], Axes]]:
+    """Panels with one y axis, by row and column name, and room for a legend below."""
+    width, height = max(7.0, _PANEL_INCHES[0] * len(columns) + 0.9), _PANEL_INCHES[1] * len(rows) + 1.15
+    margins = {"left": 0.8 / width, "right": 1 - 0.1 / width, "bottom": 0.9 / height, "top": 1 - 0.3 / height}
+    figure = Figure((width, height))
+    grid = figure.subplots(
+        len(rows),
+        len(columns),
+        sharey=True,
+        squeeze=False,
+        gridspec_kw={**margins, "wspace": 0.08, "hspace": 0.22},
+    )
+    for column, top, bottom in zip(columns, grid[0], grid[-1], strict=True):
+        top.set_title(column, y=1)
+        bottom.set_xlabel(x_label)
+    for row, panel in zip(rows, grid[:, 0], strict=True):
+        panel.set_ylabel(f"{row}\n{y_label}".strip())
+    return figure, {
+        (row, column): grid[i, j] for i, row in enumerate(rows) for j, column in enumerate(columns)
+    }
+
+
+def add_legend(figure: Figure) -> None:
+    """One legend for all panels, with each label once."""
+    entries = {}
+    for panel in figure.axes:
+        handles, labels = panel.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=6, frameon=False)

@@ -1,0 +1,89 @@
+"""A report as data, and its files: one self-contained HTML page, figures as PDF and PNG, tables as LaTeX."""
+
+import base64
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+import pandas as pd
+from matplotlib.figure import Figure
+
+from datamodules.files import replacing, write_text
+from lightning_sva.report.figures import house_style
+
+
+@dataclass(frozen=True)
+class Table:
+    """Cells of text under two header rows: `cells` has (group, name) columns.
+
+    Attributes:
+        name: the stem of its file in `tables/`.
+        n_labels: so many columns on the left say what a row is.
+        n_footer_rows: so many rows at the bottom are baselines and counts, not results.
+    """
+
+    name: str
+    caption: str
+    cells: pd.DataFrame
+    n_labels: int
+    n_footer_rows: int = 0
+
+    @property
+    def groups(self) -> list[tuple[str, int]]:
+        return [(group, len(list(names))) for group, names in groupby(self.cells.columns.get_level_values(0))]
+
+    def to_latex(self) -> str:
+        """A booktabs tabular in which every cell stays text."""
+        layout = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
+        text: str = self.cells.to_latex(
+            index=False, escape=True, column_format=layout, multicolumn_format="c"
+        )
+        return text
+
+
+@dataclass(frozen=True)
+class Plot:
+    """A figure; `name` is the stem of its files in `figures/`."""
+
+    name: str
+    caption: str
+    figure: Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[str | Table | Plot]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`notices` are what a reader must not miss; `facts` say how the numbers came about."""
+
+    title: str
+    lead: str
+    sections: list[Section]
+    notices: list[str] = field(default_factory=list)
+    facts: dict[str, str] = field(default_factory=dict)
+
+    def write(self, folder: Path) -> None:
+        images = {}
+        for block in (block for section in self.sections for block in section.blocks):
+            if isinstance(block, Table):
+                write_text(folder / "tables" / f"{block.name}.tex", block.to_latex())
+            elif isinstance(block, Plot):
+                images[block.name] = _save(block, folder / "figures")
+        templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
+        write_text(
+            folder / "report.html", templates.get_template("page.html").render(report=self, images=images)
+        )
+
+
+def _save(plot: Plot, folder: Path) -> str:
+    """Writes the figure's files, and returns the PNG in base 64."""
+    with house_style():
+        for suffix in ("png", "pdf"):
+            with replacing(folder / f"{plot.name}.{suffix}") as draft:
+                plot.figure.savefig(draft, dpi=160)
+    return base64.b64encode((folder / f"{plot.name}.png").read_bytes()).decode()

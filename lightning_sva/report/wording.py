@@ -1,0 +1,49 @@
+"""How codes and numbers read in a report."""
+
+from collections.abc import Mapping
+from typing import Any
+
+_NAMES = {
+    "lstm": "LSTM",
+    "gru": "GRU",
+    "onlstm": "ON-LSTM",
+    "decay": "Decay RNN",
+    "decay-slacked": "slacked Decay RNN",
+    "decay-ablated": "ablated Decay RNN",
+    "elman": "Elman",
+    "lm": "language model",
+    "number": "number predictor",
+    "inflection": "verb inflector",
+    "subject_number": "subject number",
+    "last_intervening": "last intervening noun",
+}
+BASELINES = {
+    "accuracy_nearest_noun": "nearest noun",
+    "accuracy_first_noun": "first noun",
+    "accuracy_majority": "majority",
+}
+SYNTHETIC = (
+    "The data is synthetic: these sentences come from the project's own grammar. "
+    "The numbers show the method at work and say nothing about natural English."
+)
+
+
+def name_of(code: str) -> str:
+    return _NAMES.get(code, code)
+
+
+def share(value: float, digits: int = 3) -> str:
+    """A number from 0 to 1 as papers print it: .947."""
+    return f"{value:.{digits}f}".removeprefix("0")
+
+
+def is_synthetic(data_class: str) -> bool:
+    return data_class.endswith("ConstructedDataModule")
+
+
+def provenance_facts(provenance: Mapping[str, Any]) -> dict[str, str]:
+    """The data and the versions, without any path."""
+    facts = {name: f"SHA-256 {checksum}" for name, checksum in provenance["data"].items()}
+    return facts | {
+        "versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
+    }

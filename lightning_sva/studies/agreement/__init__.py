@@ -1,0 +1,1 @@
+"""The analysis of the agreement study (Bansal, Bhatt & Agarwal 2021)."""

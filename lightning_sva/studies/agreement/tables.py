@@ -1,0 +1,106 @@
+"""The agreement study's tables."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from lightning_sva.report.page import Table
+from lightning_sva.report.wording import BASELINES, name_of, share
+from lightning_sva.studies.agreement import published
+from lightning_sva.studies.findings import Findings, Point
+
+AT_CHANCE_MARK = "\N{DAGGER}"
+
+Row = dict[tuple[str, str], str]
+Bin = tuple[str, str]  # a condition, and one of its levels
+
+
+def accuracy_table(
+    findings: Findings,
+    points: Sequence[Point],
+    *,
+    name: str,
+    caption: str,
+    conditions: Sequence[str],
+    metric: str = "accuracy",
+    with_published: bool = False,
+) -> Table:
+    """A row per grid point and a column per level of the conditions; below them baselines and counts."""
+    bins = [(condition, level) for condition in conditions for level in findings.levels(condition)]
+    axes = sorted(
+        (axis for axis in findings.axes if axis != "objective"), key=lambda axis: axis == "cell"
+    ) or ["objective"]
+    order = {axis: list(findings.grouped(axis)) for axis in axes}
+    rows = []
+    for point in sorted(points, key=lambda point: [order[axis].index(point[axis]) for axis in axes]):
+        row = {("", axis): name_of(point[axis]) for axis in axes}
+        row["", axes[-1]] += _chance_mark(findings, point)
+        row |= {_column(each): _spread(findings.get(point, metric, *each)) for each in bins}
+        size = findings.get(point, "train_rows")
+        row |= {("", "seeds"): str(size.seeds), ("", "trained on"): f"{size.value:,.0f}"}
+        rows.append(row | (_published(point) if with_published else {}))
+    footer = _footer(findings, points, bins, ("", axes[0]), metric)
+    cells = pd.DataFrame(rows + footer).fillna("")
+    return Table(
+        name,
+        caption,
+        cells.set_axis(pd.MultiIndex.from_tuples(cells.columns), axis=1),
+        len(axes),
+        len(footer),
+    )
+
+
+def runs_at_chance(findings: Findings, point: Point) -> int:
+    row = findings.get(point, "at_chance")
+    return round(row.value * row.seeds) if row else 0
+
+
+def _chance_mark(findings: Findings, point: Point) -> str:
+    return f" {AT_CHANCE_MARK}{count}" if (count := runs_at_chance(findings, point)) else ""
+
+
+def _column(bin_: Bin) -> tuple[str, str]:
+    return name_of(bin_[0]), bin_[1]
+
+
+def _spread(row: Any) -> str:
+    if row is None:
+        return "n/a"
+    return f"{share(row.value)} \N{PLUS-MINUS SIGN} {share(row.sd if row.seeds > 1 else (row.high - row.low) / 2)}"
+
+
+def _published(point: Point) -> Row:
+    figures = published.TABLE_1.get(
+        (point.get("objective", ""), point.get("sampling", ""), point.get("cell", "")), ()
+    )
+    group = f"published ({published.TRAINING_ROWS:,} rows)"
+    return {
+        (group, level): share(figure, 2) for level, figure in zip(published.ATTRACTORS, figures, strict=False)
+    }
+
+
+def _footer(
+    findings: Findings, points: Sequence[Point], bins: list[Bin], first: Bin, metric: str
+) -> list[Row]:
+    def line(label: str, of: str, show: Callable[[list[Any]], str]) -> Row:
+        found = {each: [row for point in points if (row := findings.get(point, of, *each))] for each in bins}
+        return {first: label} | {_column(each): show(rows) for each, rows in found.items() if rows}
+
+    def mean(rows: list[Any]) -> str:
+        return share(sum(row.value for row in rows) / len(rows))
+
+    if metric == "accuracy":
+        lines = [line(label, baseline, mean) for baseline, label in BASELINES.items()]
+    else:
+        lines = [line("constant answer", metric, lambda _: share(0.5))]
+    lines += [
+        line("test sentences", metric, lambda rows: _span([row.n for row in rows])),
+        line("skipped", "skipped", lambda rows: _span([row.value for row in rows])),
+        line("unknown words", "unknown_share", mean),
+    ]
+    return [each for each in lines if len(each) > 1]
+
+
+def _span(counts: list[float]) -> str:
+    return " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (min(counts), max(counts))))

@@ -1,0 +1,215 @@
+"""A study's recipe: a base config, a grid over it, and seeds."""
+
+import itertools
+import math
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import yaml
+
+from datamodules.errors import InputError
+from datamodules.files import read_lines
+from lightning_sva.runs.settings import as_flags, shipped_configs
+
+MAX_RUNS = 100_000
+ANALYSES = ("agreement",)
+
+_MAX_EXTENDS = 10
+_RESULT_COLUMNS = "seed metric value n low high sd seeds epoch step item attractors distance"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """One dimension of the grid: the config `key` that it sets, and the setting for each of its labels."""
+
+    key: str
+    values: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Settings, and perhaps another number of seeds, for the grid points that match `when`."""
+
+    when: dict[str, str] = field(default_factory=dict)
+    set: dict[str, Any] = field(default_factory=dict)
+    seeds: int | None = None
+
+    def matches(self, point: Mapping[str, str]) -> bool:
+        return all(point[axis] == str(label) for axis, label in self.when.items())
+
+
+@dataclass(frozen=True)
+class Run:
+    """A grid point and a seed."""
+
+    point: dict[str, str]
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"[^\w.+=-]", "_", "-".join([*self.point.values(), f"seed{self.seed}"]))
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """See docs/studies.md for the file format."""
+
+    grid: dict[str, Axis]
+    title: str = "Study"
+    description: str = ""
+    analysis: str = "agreement"
+    seeds: int = 1
+    threads: int = 1
+    base: dict[str, Any] = field(default_factory=dict)
+    cases: list[Case] = field(default_factory=list)
+
+    def runs(self, only: Mapping[str, Sequence[str]]) -> list[Run]:
+        """All first seeds, then all second ones, so that a study cut short still covers its grid."""
+        for axis, labels in only.items():
+            self.require_labels(axis, labels)
+        levels = [
+            [label for label in axis.values if label in only.get(name, axis.values)]
+            for name, axis in self.grid.items()
+        ]
+        if (
+            math.prod(map(len, levels)) * max(self.seeds, *(case.seeds or 1 for case in self.cases), 1)
+            > MAX_RUNS
+        ):
+            raise InputError(f"the study has more than {MAX_RUNS:,} runs")
+        points = [dict(zip(self.grid, labels, strict=True)) for labels in itertools.product(*levels)]
+        runs = [Run(point, seed) for point in points for seed in range(self._seeds_of(point))]
+        if len({run.name.lower() for run in runs}) < len(runs):
+            raise InputError("two grid points would share a folder; give their values more distinct labels")
+        return sorted(runs, key=lambda run: run.seed)
+
+    def flags(self, run: Run) -> list[str]:
+        """The run's config. The axes come first, since they may choose a class, and last, since they must hold."""
+        axes = {self.grid[name].key: self.grid[name].values[label] for name, label in run.point.items()}
+        classes = {key: value for key, value in axes.items() if key in ("model", "data")}
+        cases = [case.set for case in self.cases if case.matches(run.point)]
+        fixed = {"seed_everything": run.seed, "trainer.enable_progress_bar": False}
+        return as_flags([classes, self.base, *cases, classes, axes, fixed])
+
+    def overridden(self, settings: Mapping[str, Any], seeds: int | None) -> "Recipe":
+        """With `settings` on top of all others, and the same number of seeds everywhere if one is given."""
+        taken = {axis.key: f"the axis {name}; narrow it with --only" for name, axis in self.grid.items()}
+        taken["seed_everything"] = "--seeds"
+        for key in settings:
+            if owner := taken.get(key.replace(".init_args", "").removesuffix(".class_path")):
+                raise InputError(f"--set {key}: that is set by {owner}")
+        cases = self.cases if seeds is None else [replace(case, seeds=None) for case in self.cases]
+        cases = cases + [Case(set=dict(settings))] * bool(settings)
+        return _checked(replace(self, cases=cases, seeds=self.seeds if seeds is None else seeds))
+
+    def require_labels(self, axis: str, labels: Sequence[str]) -> None:
+        if axis not in self.grid:
+            raise InputError(f"the study has no axis {axis!r}; its axes are {', '.join(self.grid)}")
+        if unknown := [label for label in labels if label not in self.grid[axis].values] or not labels:
+            raise InputError(
+                f"the axis {axis} has the values {', '.join(self.grid[axis].values)}, not {unknown}"
+            )
+
+    def as_file(self, runs: Sequence[Run]) -> dict[str, Any]:
+        """Plain data that `load_recipe` reads back, with the grid narrowed to the labels of `runs`."""
+        used = {name: {run.point[name] for run in runs} for name in self.grid}
+        grid = {
+            name: replace(
+                axis, values={label: value for label, value in axis.values.items() if label in used[name]}
+            )
+            for name, axis in self.grid.items()
+        }
+        cases = [case for case in self.cases if any(case.matches(run.point) for run in runs)]
+        return asdict(replace(self, grid=grid, cases=cases))
+
+    def _seeds_of(self, point: Mapping[str, str]) -> int:
+        return next(
+            (case.seeds for case in reversed(self.cases) if case.seeds and case.matches(point)), self.seeds
+        )
+
+
+def list_studies() -> pd.DataFrame:
+    """The shipped recipes."""
+    recipes = {name: load_recipe(name) for name in _shipped()}
+    rows = [(name, len(recipe.runs({})), recipe.description) for name, recipe in recipes.items()]
+    return pd.DataFrame(rows, columns=["name", "runs", "description"])
+
+
+def load_recipe(name: str | os.PathLike[str]) -> Recipe:
+    """A recipe from a YAML file, or a shipped one by its name."""
+    path = _find(os.fspath(name), Path())
+    content = _read(path, depth=0)
+    try:
+        _require_keys(content, Recipe)
+        grid = {str(axis): _axis(**entry) for axis, entry in content.pop("grid").items()}
+        cases = [Case(**_require_keys(entry, Case)) for entry in content.pop("cases", None) or []]
+        return _checked(Recipe(grid=grid, cases=cases, **content))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (TypeError, AttributeError):
+        shape = (
+            "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
+        )
+        raise InputError(f"{path}: the recipe is malformed: {shape}") from None
+
+
+def _shipped() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in (shipped_configs() / "studies").glob("*.yaml")))
+
+
+def _find(name: str, beside: Path) -> Path:
+    if (beside / name).is_file():
+        return beside / name
+    if name not in _shipped():
+        raise InputError(f"{name}: no such recipe file, and no study of that name ({', '.join(_shipped())})")
+    return _shipped()[name]
+
+
+def _read(path: Path, depth: int) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load("".join(read_lines(path)))
+    except yaml.MarkedYAMLError as error:
+        raise InputError.at(
+            path, error.problem_mark.line + 1 if error.problem_mark else 1, str(error.problem)
+        ) from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path}: this is not a YAML recipe ({error})") from None
+    if not isinstance(content, dict) or not all(
+        isinstance(content.get(key, {}), dict) for key in ("base", "grid")
+    ):
+        raise InputError(f"{path}: a recipe is a YAML mapping, and so are its `base` and `grid`")
+    if depth > _MAX_EXTENDS:
+        raise InputError(f"{path}: recipes extend each other in a circle, or more than {_MAX_EXTENDS} deep")
+    parent = _read(_find(str(content.pop("extends")), path.parent), depth + 1) if "extends" in content else {}
+    return parent | content | {key: parent.get(key, {}) | content.get(key, {}) for key in ("base", "grid")}
+
+
+def _axis(key: str, values: list[Any] | dict[Any, Any]) -> Axis:
+    pairs = [(value, value) for value in values] if isinstance(values, list) else values.items()
+    return Axis(key, {str(label): value for label, value in pairs})
+
+
+def _require_keys(entry: dict[str, Any], kind: type) -> dict[str, Any]:
+    known = [each.name for each in fields(kind)]
+    if unknown := [key for key in entry if key not in known]:
+        raise InputError(f"unknown key {unknown[0]!r}; the keys here are {', '.join(known)}")
+    return entry
+
+
+def _checked(recipe: Recipe) -> Recipe:
+    counts = [recipe.seeds, recipe.threads, *(case.seeds for case in recipe.cases if case.seeds is not None)]
+    if not all(isinstance(count, int) and count >= 1 for count in counts):
+        raise InputError("seeds and threads must be whole numbers of at least 1")
+    if recipe.analysis not in ANALYSES:
+        raise InputError(f"unknown analysis {recipe.analysis!r}; choose from {', '.join(ANALYSES)}")
+    if not recipe.grid or not all(axis.values for axis in recipe.grid.values()):
+        raise InputError("the grid needs an axis, and each axis a value")
+    if taken := [name for name in recipe.grid if name in _RESULT_COLUMNS.split()]:
+        raise InputError(f"an axis cannot be called {taken[0]}, which is a column of the results")
+    if unknown := [axis for case in recipe.cases for axis in case.when if axis not in recipe.grid]:
+        raise InputError(f"a case names {unknown[0]!r}, which is no axis of the grid")
+    return recipe

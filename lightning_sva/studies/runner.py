@@ -1,0 +1,132 @@
+"""The one runner behind every study: trains runs in parallel, skips the finished and resumes the interrupted."""
+
+import logging
+import os
+import pkgutil
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, as_completed
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from tqdm.auto import tqdm
+
+from datamodules.errors import InputError, require_at_least
+from datamodules.sources import portable
+from lightning_sva.runs import folders
+from lightning_sva.runs.executor import default_jobs, workers
+from lightning_sva.studies.collection import collect
+from lightning_sva.studies.layout import is_done, run_folder, stored_runs
+from lightning_sva.studies.recipes import Recipe, Run, load_recipe
+from lightning_sva.studies.reporting import write_study_report
+
+log = logging.getLogger(__name__)
+
+
+class RunsFailed(RuntimeError):
+    """Some runs of a study failed. The others' results have been written."""
+
+
+def run_study(
+    recipe: str | os.PathLike[str],
+    *,
+    out: str | os.PathLike[str] | None = None,
+    data: str | os.PathLike[str] | None = None,
+    seeds: int | None = None,
+    only: Mapping[str, str | Sequence[str]] | None = None,
+    set: Mapping[str, Any] | None = None,
+    jobs: int | None = None,
+    dry_run: bool = False,
+) -> pd.DataFrame:
+    """Runs or resumes a study, and returns its results. `attrs["folder"]` names the study's folder.
+
+    The results cover every finished run in the folder, also those of earlier calls.
+
+    Args:
+        recipe: a shipped study's name, or a recipe file.
+        out: the study's folder; by default `runs/NAME`.
+        data: the corpus, in place of the recipe's own.
+        seeds: the number of seeds for every grid point.
+        only: for some axes, the values to run.
+        set: dotted config keys that override the recipe.
+        jobs: how many runs train at once; by default one per core. It changes no result.
+        dry_run: only check the configs, and return the runs with their status.
+    """
+    require_at_least(1, jobs=jobs)
+    settings = ({} if data is None else {"data.path": portable(data)}) | dict(set or {})
+    plan = load_recipe(recipe).overridden(settings, seeds)
+    study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
+    wanted = plan.runs(
+        {axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()}
+    )
+    runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
+    pending = [run for run in wanted if not is_done(study, run)]
+    n_workers = 1 if dry_run else max(1, min(jobs or default_jobs(plan.threads), len(pending)))
+    with workers(n_workers, plan.threads) as pool:
+        facts = pool.submit(_in_worker, "check", plan, runs, study, not dry_run).result()
+        if dry_run:
+            return pd.DataFrame(
+                [{"seed": run.seed, **run.point, "status": _status(study, run)} for run in wanted]
+            )
+        with folders.claimed(study):
+            earlier_seconds = folders.read_provenance(study).get("seconds", 0)
+            facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
+            folders.begin(study, "study", plan.as_file(runs), **facts)
+            log.info(f"{len(pending)} of {len(wanted)} runs to do, {n_workers} at a time, in {study}")
+            failures = _execute(pool, plan, pending, study)
+            done = [run for run in runs if is_done(study, run)]
+            if done:
+                results = collect(study, done)
+                folders.amend(study, missing=[run.name for run in runs if run not in done])
+                write_study_report(study)
+            if not failures:
+                folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - started, 1))
+    if failures:
+        name, error = next(iter(failures.items()))
+        kind = InputError if isinstance(error, InputError) else RunsFailed
+        raise kind(f"{len(failures)} of {len(wanted)} runs failed. The first, {name}: {error}") from error
+    results.attrs["folder"] = str(study)
+    return results
+
+
+def _with_stored_runs(recipe: Recipe, wanted: list[Run], study: Path) -> list[Run]:
+    """The wanted runs and those already in the folder, in the grid's order."""
+    if folders.read_provenance(study).get("kind", "study") != "study":
+        raise InputError(f"{study} holds other results (it is no study folder); choose another --out")
+    runs = {run.name: run for run in [*stored_runs(study), *wanted]}
+    labels = {name: list(axis.values) for name, axis in recipe.grid.items()}
+    for run in runs.values():
+        if list(run.point) != list(labels) or any(
+            label not in labels[name] for name, label in run.point.items()
+        ):
+            raise InputError(
+                f"{study} holds {run.name}, which is outside this recipe's grid; choose another --out"
+            )
+    return sorted(
+        runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed)
+    )
+
+
+def _execute(pool: Executor, recipe: Recipe, runs: list[Run], study: Path) -> dict[str, BaseException]:
+    futures = {pool.submit(_in_worker, "train_and_test", recipe, run, study): run for run in runs}
+    failures = {}
+    for future in tqdm(
+        as_completed(futures), total=len(futures), unit="run", smoothing=0, disable=not futures
+    ):
+        if error := future.exception():
+            failures[futures[future].name] = error
+            log.error(
+                f"{futures[future].name} failed: {error}",
+                exc_info=None if isinstance(error, InputError) else error,
+            )
+    return failures
+
+
+def _in_worker(job: str, *arguments: object) -> Any:
+    """Calls a function of `jobs.py` by name, so that this process never has to import torch."""
+    return pkgutil.resolve_name(f"lightning_sva.studies.jobs:{job}")(*arguments)
+
+
+def _status(study: Path, run: Run) -> str:
+    return "finished" if is_done(study, run) else "interrupted" if run_folder(study, run).exists() else "new"
