@@ -45,9 +45,7 @@ class SentenceDataModule(LightningDataModule, ABC):
     def __post_init__(self) -> None:
         super().__init__()
         require_at_least(1, batch_size=self.batch_size, eval_batch_size=self.eval_batch_size)
-        require_at_least(
-            1, train_size=self.train_size, validation_size=self.validation_size, test_size=self.test_size
-        )
+        require_at_least(1, train_size=self.train_size, validation_size=self.validation_size, test_size=self.test_size)
         require_at_least(1, min_count=self.min_count, vocabulary_size=self.vocabulary_size)
         require_share(test_share=self.test_share, validation_share=self.validation_share)
         self._encoded: dict[Split, tuple[Examples, pd.DataFrame]] = {}
@@ -77,11 +75,7 @@ class SentenceDataModule(LightningDataModule, ABC):
 
     def bind(self, task: Task, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Sets the task to make examples for, the vocabulary to encode with, and what the model has met."""
-        if (
-            not self._encoded
-            or (task, vocabulary) != (self.task, self.vocabulary)
-            or record is not self.record
-        ):
+        if not self._encoded or (task, vocabulary) != (self.task, self.vocabulary) or record is not self.record:
             self._encoded = {}
         self.task: Task = task
         self.vocabulary: Vocabulary = vocabulary

@@ -29,9 +29,7 @@ def digest(*parts: object) -> str:
 
 def code_version(*patterns: str) -> str:
     """A hash of some of this package's source files, so that a changed reader never meets an old cache."""
-    return digest(
-        *(sha256(file) for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern)))
-    )
+    return digest(*(sha256(file) for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern))))
 
 
 def cached_path(name: str, create: Callable[[Path], object]) -> Path:

@@ -30,9 +30,7 @@ def read_lines(path: Path) -> Iterator[str]:
         line_number = number + 1 + error.object[: error.start].count(b"\n")
         raise InputError.at(path, line_number, "this is not UTF-8 text; save the file as UTF-8") from None
     except EOFError:
-        raise InputError.at(
-            path, number + 1, "the gzip file is truncated; copy or download it again"
-        ) from None
+        raise InputError.at(path, number + 1, "the gzip file is truncated; copy or download it again") from None
     except (gzip.BadGzipFile, zlib.error) as error:
         raise InputError.at(path, number + 1, f"the gzip file is damaged ({error})") from None
     except OSError as error:

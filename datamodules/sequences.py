@@ -109,9 +109,7 @@ class Sequences:
     def texts(self, types: Sequence[str]) -> pa.Array:
         """Each sequence of indices into `types` as a line of words."""
         words = pa.array(types, pa.large_string()).take(self.values)
-        return pc.binary_join(
-            pa.LargeListArray.from_arrays(self.offsets, words), pa.scalar(" ", pa.large_string())
-        )
+        return pc.binary_join(pa.LargeListArray.from_arrays(self.offsets, words), pa.scalar(" ", pa.large_string()))
 
     def _inserted(self, indices: Array, value: int) -> "Sequences":
         return Sequences.of_lengths(np.insert(self.values, indices, value), self.lengths + 1)
@@ -155,4 +153,4 @@ def scramble(numbers: Array) -> Array:
     """SplitMix64's finaliser: maps 64-bit numbers one to one onto numbers that look random."""
     numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return numbers ^ (numbers >> np.uint64(31))
+    return np.asarray(numbers ^ (numbers >> np.uint64(31)))

@@ -64,9 +64,7 @@ def locate(path: str) -> Path:
     name, *rest = local.parts
     if name in registry() and (not rest or "/".join(rest) in registry()[name].files):
         return _download(name).joinpath(*rest)
-    raise InputError(
-        f"{path}: no such file or folder, and no data set of that name ({', '.join(registry())})"
-    )
+    raise InputError(f"{path}: no such file or folder, and no data set of that name ({', '.join(registry())})")
 
 
 def portable(path: str | os.PathLike[str]) -> str:

@@ -31,9 +31,7 @@ def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tupl
         for row in rows:
             if (row and row[0].strip()) or any(cell.strip() for cell in row):
                 if len(row) != width and (len(row) <= max(places) or "".join(row[width:]).strip()):
-                    raise InputError.at(
-                        path, line, f"the row has {len(row)} cells, but the header has {width}"
-                    )
+                    raise InputError.at(path, line, f"the row has {len(row)} cells, but the header has {width}")
                 yield line, pick(row)
             line = header_line + rows.line_num + 1
     except csv.Error as error:

@@ -44,9 +44,7 @@ class Vocabulary:
     def word_ids(self, words: Sequence[str]) -> Array:
         """The id of each word, or `UNKNOWN`. Text that reads like a special or a tag is not taken for one."""
         ids = {word: index for index, word in enumerate(self.words) if self.is_word[index]}
-        return np.array(
-            [ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32
-        )
+        return np.array([ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32)
 
     def tag_ids(self, tags: Sequence[str]) -> Array:
         """The id of each tag, or `UNKNOWN`."""
@@ -57,7 +55,7 @@ class Vocabulary:
 def frequent_words(types: Sequence[str], ids: Array, min_count: int, most: int | None) -> list[str]:
     """The `most` frequent of the `types` that occur `min_count` times or more among `ids`; ties go by spelling."""
     counts = np.bincount(ids, minlength=len(types))
-    ranked = sorted((-counts[index], types[index]) for index in np.flatnonzero(counts >= min_count))
+    ranked = sorted((-counts[index], types[index]) for index in np.flatnonzero(counts >= min_count).tolist())
     return [word for _, word in ranked if word not in SPECIALS][:most]
 
 
@@ -66,12 +64,8 @@ def with_unknowns(ids: Array, vocabulary: Vocabulary) -> Array:
     counts = np.bincount(ids, minlength=len(vocabulary))
     rarest_first = np.argsort(counts, kind="stable")
     rare = ~vocabulary.is_word
-    rare[rarest_first[np.cumsum(counts[rarest_first]) - counts[rarest_first] <= _RAREST_SHARE * len(ids)]] = (
-        True
-    )
+    rare[rarest_first[np.cumsum(counts[rarest_first]) - counts[rarest_first] <= _RAREST_SHARE * len(ids)]] = True
     places = np.flatnonzero(rare[ids])
     ids = ids.copy()
-    ids[np.random.default_rng(0).choice(places, math.ceil(UNKNOWN_RATE * len(places)), replace=False)] = (
-        UNKNOWN
-    )
+    ids[np.random.default_rng(0).choice(places, math.ceil(UNKNOWN_RATE * len(places)), replace=False)] = UNKNOWN
     return ids

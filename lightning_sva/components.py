@@ -21,9 +21,7 @@ def describe(component: object) -> dict[str, Any]:
     for name in inspect.signature(kind).parameters:
         value = getattr(component, name)
         arguments[name] = describe(value) if isinstance(value, nn.Module) else value
-    package = next(
-        (name for name in _PUBLIC_PACKAGES if kind.__module__.startswith(f"{name}.")), kind.__module__
-    )
+    package = next((name for name in _PUBLIC_PACKAGES if kind.__module__.startswith(f"{name}.")), kind.__module__)
     return {"class_path": f"{package}.{kind.__name__}", "init_args": arguments}
 
 
@@ -39,9 +37,7 @@ def rebuild(description: Mapping[str, Any], trust: Collection[str] = ()) -> Any:
     if not issubclass(kind, nn.Module | LightningDataModule):
         raise InputError(f"{description['class_path']} is no objective, network or DataModule")
     arguments = description["init_args"].items()
-    return kind(
-        **{name: rebuild(value, trust) if _is_component(value) else value for name, value in arguments}
-    )
+    return kind(**{name: rebuild(value, trust) if _is_component(value) else value for name, value in arguments})
 
 
 def foreign_classes(description: Mapping[str, Any]) -> list[str]:
@@ -51,9 +47,7 @@ def foreign_classes(description: Mapping[str, Any]) -> list[str]:
     found = [] if module in _PUBLIC_PACKAGES and name in importlib.import_module(module).__all__ else [path]
     if arguments.get("cell", "lstm") not in CELLS:
         found.append(arguments["cell"])
-    return found + [
-        name for value in filter(_is_component, arguments.values()) for name in foreign_classes(value)
-    ]
+    return found + [name for value in filter(_is_component, arguments.values()) for name in foreign_classes(value)]
 
 
 def _is_component(value: object) -> bool:

@@ -37,9 +37,7 @@ class AgreementDataModule(SentenceDataModule):
         is_word = np.array([word not in PENN_TAGS for word in train.types])[train.words.values]
         words = frequent_words(train.types, train.words.values[is_word], self.min_count, self.vocabulary_size)
         vocabulary = _shown_vocabulary(task, train, words)
-        known = encode(
-            self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary
-        )
+        known = encode(self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary)
         keys = (overlap_keys(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
         return vocabulary, TrainingRecord(self.split_id, len(train), *map(np.unique, keys))
 
@@ -54,7 +52,7 @@ class AgreementDataModule(SentenceDataModule):
         words, verb = encode(corpus, self.vocabulary).words, corpus["verb"]
         twins = words.replaced(verb, self.vocabulary.word_ids(corpus.types)[corpus["foil"]])
         keys = [overlap_keys(text, self.vocabulary) for text in (words, twins)]
-        seen: Array = np.isin(keys, self.record.sentence_keys).any(axis=0)
+        seen: Array = np.isin(keys[0], self.record.sentence_keys) | np.isin(keys[1], self.record.sentence_keys)
         if not len(self.record.sentence_keys):  # the model was trained on prefixes alone
             seen = np.isin(overlap_keys(words.prefixes(verb), self.vocabulary), self.record.prefix_keys)
         return seen

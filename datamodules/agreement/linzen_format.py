@@ -77,15 +77,11 @@ class _Block:
             zip(COLUMNS, zip(*(row for _, row in rows), strict=True), strict=True)
         )
 
-    def parse(
-        self, word_table: TypeTable, tag_table: TypeTable
-    ) -> tuple[Sequences, Sequences, dict[str, Array]]:
+    def parse(self, word_table: TypeTable, tag_table: TypeTable) -> tuple[Sequences, Sequences, dict[str, Array]]:
         words, tags = word_table.split(self.cells["sentence"]), tag_table.split(self.cells["pos_sentence"])
         length = words.lengths
         self.refuse(length == 0, lambda i: "the sentence is empty")
-        self.refuse(
-            length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}"
-        )
+        self.refuse(length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}")
         self.refuse(
             tags.lengths != length,
             lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags",
@@ -126,9 +122,7 @@ class _Block:
         index = self.convert(column, _COUNTS, "an index inside the sentence")
         self.refuse(
             (index < 1) | (index > lengths),
-            lambda i: (
-                f"{column} {index[i]} lies outside the sentence, whose words count from 1 to {lengths[i]}"
-            ),
+            lambda i: f"{column} {index[i]} lies outside the sentence, whose words count from 1 to {lengths[i]}",
         )
         return index - 1
 

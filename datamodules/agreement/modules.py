@@ -65,18 +65,14 @@ class SampledDataModule(AgreementDataModule):
         rows: Array = usable[sample(self.corpus["attractors"][usable], self.sampling, cap, self.equal_size)]
         if not len(rows):
             cause = f"none of its {len(pool)} rows has both an attractor and a verb with two forms"
-            raise self._empty_split(
-                split, f"{cause}; natural sampling with equal_size false needs no attractors"
-            )
+            raise self._empty_split(split, f"{cause}; natural sampling with equal_size false needs no attractors")
         return rows
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
         vocabulary, record = super().learn_vocabulary(task)
         limited = self.equal_size and record.rows != self.train_size
         note = " (as many as selective sampling has; equal_size false lifts that)" if limited else ""
-        log.info(
-            f"Training on {record.rows:,} of {len(self.corpus):,} rows{note}, with {len(vocabulary):,} words"
-        )
+        log.info(f"Training on {record.rows:,} of {len(self.corpus):,} rows{note}, with {len(vocabulary):,} words")
         return vocabulary, record
 
     def _shown(self, corpus: Corpus) -> Corpus:
@@ -127,9 +123,7 @@ class ConstructedDataModule(SampledDataModule):
         def create(path: Path) -> None:
             from datamodules.constructed import generate, linzen_table  # imports nltk, which takes a second
 
-            sentences = generate(
-                self.size, seed=self.corpus_seed, attractors=self.attractors, max_depth=self.max_depth
-            )
+            sentences = generate(self.size, seed=self.corpus_seed, attractors=self.attractors, max_depth=self.max_depth)
             linzen_table(sentences).to_csv(path, sep="\t", index=False)
 
         code = code_version("constructed/*.*", "inflection.py"), version("lemminflect")
@@ -163,9 +157,7 @@ class SimplifiedLinzenDataModule(AgreementDataModule):
     @cached_property
     def files(self) -> list[Path]:
         if not (files := [file for files in self._files_by_split.values() for file in files]):
-            raise InputError(
-                f"{self.path}: the folder has no numpred.train, numpred.val or numpred.test file"
-            )
+            raise InputError(f"{self.path}: the folder has no numpred.train, numpred.val or numpred.test file")
         return files
 
     @cached_property
@@ -176,9 +168,7 @@ class SimplifiedLinzenDataModule(AgreementDataModule):
     def rows(self, split: Split) -> Array:
         if not self._files_by_split[split]:
             raise self._empty_split(split, f"there is no numpred.{split.removesuffix('idation')} file")
-        rows = np.flatnonzero(
-            np.isin(self.corpus["file"], [*map(self.files.index, self._files_by_split[split])])
-        )
+        rows = np.flatnonzero(np.isin(self.corpus["file"], [*map(self.files.index, self._files_by_split[split])]))
         cap = {"train": self.train_size, "validation": self.validation_size, "test": self.test_size}[split]
         return np.sort(np.random.default_rng(self.split_seed).permutation(rows)[:cap])
 
@@ -200,13 +190,9 @@ class SimplifiedLinzenDataModule(AgreementDataModule):
         if self.record.split_id != self.split_id:
             prefixes = encode(corpus, self.vocabulary).words.prefixes(corpus["verb"])
             return np.isin(overlap_keys(prefixes, self.vocabulary), self.record.prefix_keys)
-        earlier = self._files_by_split["train"] + (
-            self._files_by_split["validation"] if split == "test" else []
-        )
+        earlier = self._files_by_split["train"] + (self._files_by_split["validation"] if split == "test" else [])
         return np.isin(corpus["key"], self.corpus["key"][self.corpus["file"] < len(earlier)])
 
     def _require_number_task(self, task: Task) -> None:
         if task != "number":
-            raise InputError(
-                f"{self.path}: the simplified release has no verbs, so it serves NumberPredictor alone"
-            )
+            raise InputError(f"{self.path}: the simplified release has no verbs, so it serves NumberPredictor alone")

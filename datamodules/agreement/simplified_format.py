@@ -46,9 +46,7 @@ def _read_file(path: Path) -> list[tuple[int, int, int, str]]:
             raise InputError.at(path, number, "expected VBZ or VBP, a tab, and the words before the verb")
         tag, prefix = match[1].upper(), match[2].rstrip()
         if "\t" in prefix:
-            raise InputError.at(
-                path, number, "expected two columns, the verb's tag and the words before the verb"
-            )
+            raise InputError.at(path, number, "expected two columns, the verb's tag and the words before the verb")
         if len(prefix) > MAX_WORDS and len(prefix.split()) >= MAX_WORDS:
             raise InputError.at(path, number, f"the sentence has more than {MAX_WORDS} words")
         rows.append((number, VERB_NUMBERS[tag], attractors, f"{prefix} {tag}"))

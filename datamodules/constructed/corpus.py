@@ -48,10 +48,7 @@ def generate(
     counts = _apportion(size, shares)
     rng.shuffle(counts)
     seen: set[tuple[str, ...]] = set()
-    return [
-        _draw_unseen(grammar, _draw_plurals(count, agreeing[count].draw(rng), rng), seen, rng)
-        for count in counts
-    ]
+    return [_draw_unseen(grammar, _draw_plurals(count, agreeing[count].draw(rng), rng), seen, rng) for count in counts]
 
 
 def _check_whole_number(name: str, value: object, *, highest: float = math.inf) -> None:
@@ -104,9 +101,7 @@ def _draw_plurals(attractors: int, agreeing: int, rng: Random) -> list[bool]:
     return [subject, *intervening]
 
 
-def _draw_unseen(
-    grammar: ConditionedGrammar, plurals: list[bool], seen: set[tuple[str, ...]], rng: Random
-) -> Sentence:
+def _draw_unseen(grammar: ConditionedGrammar, plurals: list[bool], seen: set[tuple[str, ...]], rng: Random) -> Sentence:
     """Draw a new sentence and record it. Redraws keep the numbers, so they do not skew the mix."""
     for _ in range(_DRAWS_PER_SENTENCE):
         structure = grammar.draw(len(plurals) - 1, rng)

@@ -50,9 +50,7 @@ def _word_class(*, tag: str, upos: str, words: str, exponent: float = 1.0) -> Wo
     def zipfian(plural: bool) -> Lottery[Token]:
         entries = (entry.partition("/") for entry in words.split())
         lemmas = [lemma for lemma, _, number in entries if number != ("sg" if plural else "pl")]
-        return Lottery(
-            (_inflect(lemma, tag, upos, plural), rank**-exponent) for rank, lemma in enumerate(lemmas, 1)
-        )
+        return Lottery((_inflect(lemma, tag, upos, plural), rank**-exponent) for rank, lemma in enumerate(lemmas, 1))
 
     return WordClass(
         singular=zipfian(plural=False),

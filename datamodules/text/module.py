@@ -48,9 +48,7 @@ class TextDataModule(SentenceDataModule):
         path = locate(self.path)
         if not path.is_dir():
             return [path]
-        if not (
-            files := [file for name in _FILE_NAMES.values() for file in sorted(path.glob(f"{name}.txt*"))]
-        ):
+        if not (files := [file for name in _FILE_NAMES.values() for file in sorted(path.glob(f"{name}.txt*"))]):
             raise InputError(f"{path}: the folder has no train.txt, valid.txt or test.txt; name one file")
         return files
 
@@ -65,9 +63,7 @@ class TextDataModule(SentenceDataModule):
         words = frequent_words(text["types"], train.values, self.min_count, self.vocabulary_size)
         vocabulary = Vocabulary((*SPECIALS, *words), (), self.lowercase, self.tokenizer)
         known = Sequences.join([train, validation])
-        keys = np.unique(
-            overlap_keys(known.with_values(vocabulary.word_ids(text["types"])[known.values]), vocabulary)
-        )
+        keys = np.unique(overlap_keys(known.with_values(vocabulary.word_ids(text["types"])[known.values]), vocabulary))
         return vocabulary, TrainingRecord(self.split_id, len(train), keys, keys[:0])
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
@@ -112,9 +108,7 @@ class TextDataModule(SentenceDataModule):
             }
 
         code = code_version("files.py", "sequences.py", "text/*.py"), version("spacy")
-        return cached_arrays(
-            digest(list(self.hashes.values()), tokenizer, lowercase, self.max_length, *code), read
-        )
+        return cached_arrays(digest(list(self.hashes.values()), tokenizer, lowercase, self.max_length, *code), read)
 
     def _lines(self, text: dict[str, Any]) -> Sequences:
         if len(self.files) > 1:
@@ -140,16 +134,10 @@ class TextDataModule(SentenceDataModule):
         """The shuffled sentences of the split's own file, less those that an earlier file holds."""
         own = [index for index, file in enumerate(self.files) if file.name.startswith(_FILE_NAMES[split])]
         if not own:
-            raise self._empty_split(
-                split, f"there is no {_FILE_NAMES[split]}.txt; name one file to have it split"
-            )
+            raise self._empty_split(split, f"there is no {_FILE_NAMES[split]}.txt; name one file to have it split")
         repeated = np.isin(text["key"], text["key"][text["file"] < own[0]])
-        return np.random.default_rng(self.split_seed).permutation(
-            np.flatnonzero((text["file"] == own[0]) & ~repeated)
-        )
+        return np.random.default_rng(self.split_seed).permutation(np.flatnonzero((text["file"] == own[0]) & ~repeated))
 
     def _require_language_model(self, task: Task) -> None:
         if task != "lm":
-            raise InputError(
-                f"{self.path}: plain text has no labels, so it trains and tests LanguageModel alone"
-            )
+            raise InputError(f"{self.path}: plain text has no labels, so it trains and tests LanguageModel alone")

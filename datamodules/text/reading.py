@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -23,18 +23,14 @@ _CLOSERS = (*_STOPS, '"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{RIGHT SIN
 def read_text(path: Path, table: TypeTable, tokenizer: Tokenizer) -> tuple[Sequences, Array]:
     """The words of each line that has any, and those lines' numbers."""
     cut = _english() if tokenizer == "english" else str.split
-    lines = iter(
-        tqdm(read_lines(path), f"Reading {path.name}", unit=" lines", delay=2, leave=False, disable=None)
-    )
+    lines = iter(tqdm(read_lines(path), f"Reading {path.name}", unit=" lines", delay=2, leave=False, disable=None))
     blocks = []
     while block := list(islice(lines, _LINES_AT_ONCE)):
         blocks.append(table.split([" ".join(cut(line)) for line in block]))
     if not any(len(block.values) for block in blocks):
         raise InputError.at(path, 1, "the file is empty")
     words = Sequences.join(blocks)
-    return Sequences.of_lengths(words.values, words.lengths[words.lengths > 0]), np.flatnonzero(
-        words.lengths
-    ) + 1
+    return Sequences.of_lengths(words.values, words.lengths[words.lengths > 0]), np.flatnonzero(words.lengths) + 1
 
 
 def cut_sentences(lines: Sequences, types: list[str], max_length: int) -> Sequences:
@@ -54,6 +50,6 @@ def _english() -> Callable[[str], list[str]]:
     """spaCy's rule-based English tokenizer, which needs no model."""
     from spacy.lang.en import English
 
-    tokenizer = English().tokenizer
-    tokenizer.add_special_case("<unk>", [{"ORTH": "<unk>"}])  # type: ignore[attr-defined]
+    tokenizer: Any = English().tokenizer
+    tokenizer.add_special_case("<unk>", [{"ORTH": "<unk>"}])
     return lambda line: [token.text for token in tokenizer(" ".join(line.split()))]

@@ -54,13 +54,10 @@ def study(options: Namespace, _: list[str]) -> int:
 
 
 def data(options: Namespace, _: list[str]) -> int:
-    table = (
-        lightning_sva.get_sources(*options.names) if options.action == "get" else lightning_sva.list_sources()
-    )
+    table = lightning_sva.get_sources(*options.names) if options.action == "get" else lightning_sva.list_sources()
     for row in table.itertuples():
-        print(
-            f"{row.name}: {row.description}\n  {row.credit}; licence: {row.licence}\n  {row.location or 'not downloaded'}"
-        )
+        where = row.location or "not downloaded"
+        print(f"{row.name}: {row.description}\n  {row.credit}; licence: {row.licence}\n  {where}")
     return 0
 
 

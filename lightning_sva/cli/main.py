@@ -36,9 +36,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "sva", description="Did the network learn the rule of language, or a shortcut?"
-    )
+    parser = argparse.ArgumentParser("sva", description="Did the network learn the rule of language, or a shortcut?")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, text in _LIGHTNING_COMMANDS.items():
         lightning = subparsers.add_parser(
@@ -71,9 +69,7 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
             flag, metavar=shape, help=f"{text}; may be repeated", action="append", default=[], type=_pair
         )
     parser.add_argument("--jobs", type=int, metavar="N", help="runs to train at once (default: one per core)")
-    parser.add_argument(
-        "--dry-run", action="store_true", help="check the configs and list the runs; train nothing"
-    )
+    parser.add_argument("--dry-run", action="store_true", help="check the configs and list the runs; train nothing")
     parser.set_defaults(handler=commands.study)
 
 

@@ -80,9 +80,7 @@ class LSTM(Cell):
         super().__init__(input_width, hidden_width)
         self.set_bias(1, forget_bias)
 
-    def forward(
-        self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor
-    ) -> dict[str, Tensor]:
+    def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor) -> dict[str, Tensor]:
         write, forget, candidate, output = (from_input + from_state).chunk(4, dim=1)
         return _memory_step(write.sigmoid(), forget.sigmoid(), candidate.tanh(), output.sigmoid(), cell)
 
@@ -113,20 +111,14 @@ class ONLSTM(Cell):
     blocks = 4
     states = ("hidden", "cell")
 
-    def __init__(
-        self, input_width: int, hidden_width: int, *, chunk: int = 10, forget_bias: float = KEEP_BIAS
-    ) -> None:
+    def __init__(self, input_width: int, hidden_width: int, *, chunk: int = 10, forget_bias: float = KEEP_BIAS) -> None:
         if chunk < 1 or hidden_width % chunk:
-            raise InputError(
-                f"ON-LSTM: the hidden width, {hidden_width}, is no multiple of the chunk, {chunk}"
-            )
+            raise InputError(f"ON-LSTM: the hidden width, {hidden_width}, is no multiple of the chunk, {chunk}")
         self.chunk, self.levels = chunk, hidden_width // chunk
         super().__init__(input_width, hidden_width, extra_rows=2 * self.levels)
         self.set_bias(1, forget_bias)
 
-    def forward(
-        self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor
-    ) -> dict[str, Tensor]:
+    def forward(self, from_input: Tensor, from_state: Tensor, hidden: Tensor, cell: Tensor) -> dict[str, Tensor]:
         gates, masters = (from_input + from_state).split([4 * self.hidden_width, 2 * self.levels], dim=1)
         write, forget, candidate, output = gates.chunk(4, dim=1)
         master_forget, closed = map(self._cumax, masters.chunk(2, dim=1))
@@ -191,9 +183,7 @@ class Decay(SlackedDecay):
         self.state_weight.abs_().mul_(torch.where(self._excites(), 0.5, 2.0)).fill_diagonal_(1)
 
     def recurrent_weight(self) -> Tensor:
-        return self.state_weight.relu() * torch.where(
-            self._excites(), 1, -1
-        )  # the sign is the sending unit's
+        return self.state_weight.relu() * torch.where(self._excites(), 1, -1)  # the sign is the sending unit's
 
     def _excites(self) -> Tensor:
         return 5 * torch.arange(self.hidden_width, device=self.bias.device) < 4 * self.hidden_width
@@ -220,9 +210,7 @@ CELLS: dict[str, type[Cell]] = {
 }
 
 
-def _memory_step(
-    write: Tensor, forget: Tensor, candidate: Tensor, output: Tensor, cell: Tensor
-) -> dict[str, Tensor]:
+def _memory_step(write: Tensor, forget: Tensor, candidate: Tensor, output: Tensor, cell: Tensor) -> dict[str, Tensor]:
     cell = forget * cell + write * candidate
     gates = {"input_gate": write, "forget_gate": forget, "output_gate": output, "candidate": candidate}
     return {"hidden": output * cell.tanh(), "cell": cell, **gates}

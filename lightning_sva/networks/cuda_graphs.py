@@ -10,7 +10,7 @@ _BUDGET_BYTES = 1 << 29
 
 
 class Replayed:
-    """Wraps a pure function of CUDA tensors. It is recorded once per set of shapes, and then replayed."""
+    """Wraps a function of CUDA tensors. It is recorded once per set of shapes, and then replayed on copies."""
 
     def __init__(self, function: Callable[..., Sequence[Tensor]]) -> None:
         self.function, self.bytes_left = function, _BUDGET_BYTES
@@ -30,13 +30,12 @@ class Replayed:
 class _Recording:
     def __init__(self, function: Callable[..., Sequence[Tensor]], arguments: Sequence[Tensor]) -> None:
         self.arguments = [argument.clone() for argument in arguments]
-        expected = function(*self.arguments)  # also lets cuBLAS and Triton set up, which no graph may do
+        # A first, direct call lets cuBLAS and Triton set up, which no graph may do, and checks the recording.
+        expected = function(*(argument.clone() for argument in arguments))
         self.graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
             self.results = function(*self.arguments)
-        torch.testing.assert_close(
-            self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True
-        )
+        torch.testing.assert_close(self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True)
 
     def replay(self, arguments: Sequence[Tensor]) -> list[Tensor]:
         for recorded, argument in zip(self.arguments, arguments, strict=True):

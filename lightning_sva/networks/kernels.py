@@ -23,19 +23,21 @@ _OPTIONS = {"size_asserts": False, "compile_threads": 1, "cpp.use_decompose_tanh
 
 @dataclass(frozen=True)
 class StepKernels:
-    """One step as functions of contiguous tensors. `step` stands for `from_input, from_state, *state`.
+    """One step as functions of contiguous tensors.
+
+    `projections` are `from_input` and `from_state`, or just their sum if the cell is `additive`.
 
     Attributes:
-        forward: `(*weights, *step, *slots)` writes the new state into the slots.
-        backward: `(*weights, *step, output gradient, *new state's gradients, *slots)` writes the gradients
-            of `from_input` and `from_state` into the slots, and returns those of the weights and the state.
-        n_slots: 1 if the cell only ever adds its two projections, so that they share a gradient; else 2.
+        forward: `(*weights, *projections, *state, *slots)` writes the new state into the slots.
+        backward: `(*weights, *projections, *state, *new state's gradients)` overwrites the projections with their
+            gradients, and returns those of the weights and the state.
+        additive: whether the cell only ever adds its two projections.
         weight_names: the cell's parameters and buffers that the step itself may read.
     """
 
     forward: Kernel
     backward: Kernel
-    n_slots: int
+    additive: bool
     weight_names: tuple[str, ...]
 
 
@@ -54,37 +56,43 @@ def compile_step(cell: Cell) -> StepKernels | None:
 def _compile_step(cell: Cell) -> StepKernels:
     tensors = dict(cell.named_parameters()) | dict(cell.named_buffers())
     names = tuple(name for name in tensors if name not in ("input_weight", "state_weight", "bias"))
-    weights = [tensors[name].detach().contiguous() for name in names]
-    n_weights, n_inputs = len(names), len(names) + 2 + len(cell.states)
-    projection, state = [len(cell.bias)], [cell.hidden_width] * len(cell.states)
+    weights, device = [tensors[name].detach().contiguous() for name in names], cell.bias.device
+    additive, n_weights, n_states = _is_additive(cell), len(names), len(cell.states)
+    widths = [len(cell.bias)] * (1 if additive else 2) + [cell.hidden_width] * 2 * n_states
 
     def step(*inputs: Tensor) -> tuple[Tensor, ...]:
-        named = torch.func.functional_call(cell, dict(zip(names, inputs, strict=False)), inputs[n_weights:])
+        projections, state = inputs[n_weights:-n_states], inputs[-n_states:]
+        if additive:
+            projections = projections[0], torch.zeros_like(projections[0])
+        named = torch.func.functional_call(cell, dict(zip(names, inputs, strict=False)), (*projections, *state))
         return tuple(named[name] for name in cell.states)
 
-    def gradients(*arguments: Tensor) -> tuple[Tensor, ...]:
-        of_output, of_hidden, *of_others = arguments[n_inputs:]
-        return tuple(torch.func.vjp(step, *arguments[:n_inputs])[1]((of_output + of_hidden, *of_others)))
-
-    forward_widths, backward_widths = projection * 2 + state * 2, projection * 2 + state * 2 + state[:1]
-    trial = gradients(*_sample(weights, backward_widths, 2, cell.bias.device))
-    n_slots = 1 if trial[n_weights] is trial[n_weights + 1] else 2
-
     def forward(*arguments: Tensor) -> list[Tensor]:
-        _fill(arguments[n_inputs:], step(*arguments[:n_inputs]))
+        _fill(arguments[-n_states:], step(*arguments[:-n_states]))
         return []
 
     def backward(*arguments: Tensor) -> list[Tensor]:
-        found = gradients(*arguments[:-n_slots])
-        _fill(arguments[-n_slots:], found[n_weights : n_weights + n_slots])
-        return [each.contiguous() for each in (*found[:n_weights], *found[n_weights + 2 :])]
+        inputs = arguments[:-n_states]
+        found = torch.func.vjp(step, *inputs)[1](arguments[-n_states:])
+        returned = [each.clone(memory_format=torch.contiguous_format) for each in found[:n_weights] + found[-n_states:]]
+        _fill(inputs[n_weights:-n_states], found[n_weights:-n_states])
+        return returned
 
-    return StepKernels(
-        _compile(forward, weights, forward_widths, cell.bias.device),
-        _compile(backward, weights, backward_widths + projection * n_slots, cell.bias.device),
-        n_slots,
-        names,
-    )
+    kernels = [_compile(each, weights, widths, device) for each in (forward, backward)]
+    return StepKernels(kernels[0], kernels[1], additive, names)
+
+
+def _is_additive(cell: Cell) -> bool:
+    """Whether the two projections have one gradient: the same tensor, not merely equal values."""
+    widths = [len(cell.bias)] * 2 + [cell.hidden_width] * len(cell.states)
+
+    def step(*inputs: Tensor) -> list[Tensor]:
+        named = cell(*inputs)
+        return [named[name] for name in cell.states]
+
+    state, pull_back = torch.func.vjp(step, *_sample([], widths, 2, cell.bias.device))[:2]
+    by_input, by_state, *_ = pull_back(state)
+    return by_input is by_state
 
 
 def _fill(slots: Sequence[Tensor], values: Sequence[Tensor]) -> None:
@@ -105,9 +113,7 @@ def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device:
 
     mode = FakeTensorMode(shape_env=ShapeEnv())
     open_batch: Any = StatelessSymbolicContext([DimDynamic.DUCK, DimDynamic.STATIC])
-    batched = [
-        mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)
-    ]
+    batched = [mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)]
     stand_ins: list[Any] = [*(mode.from_tensor(weight, static_shapes=True) for weight in weights), *batched]
     with mode:
         graph = make_fx(function)(*stand_ins)

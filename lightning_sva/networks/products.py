@@ -5,11 +5,9 @@ the same wheel and picks its kernels by instruction set, whoever made the proces
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
 # Below this many multiplications, oneDNN's set-up costs more than its kernel saves.
@@ -32,13 +30,13 @@ def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     return result
 
 
-def repeated_product(weight: Tensor, rows: int) -> Callable[[Tensor, Tensor], Tensor]:
-    """A function `(x, out)` that writes `x @ weight.T`, with the weight laid out once for many calls."""
+def accumulating_product(weight: Tensor, rows: int) -> Callable[[Tensor, Tensor], Tensor]:
+    """A function `(total, x)` that adds `x @ weight.T` to `total`, with the weight laid out once for many calls."""
     if not _suits_onednn(weight.new_empty(rows, 0), weight):
         transposed = weight.T.contiguous()
-        return lambda x, out: torch.mm(x, transposed, out=out)
+        return lambda total, x: total.addmm_(x, transposed)
     packed = torch.ops.mkldnn._reorder_linear_weight(weight.contiguous(), rows)
-    return lambda x, out: out.copy_(torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], ""))
+    return lambda total, x: total.add_(torch.ops.mkldnn._linear_pointwise(x, packed, None, "none", [], ""))
 
 
 def summed_outer(left: Tensor, right: Tensor) -> Tensor:
@@ -48,27 +46,5 @@ def summed_outer(left: Tensor, right: Tensor) -> Tensor:
     return product(right.T, left.T).T  # the first factor gets copied, so let it be the narrower one
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-    """`F.linear`, with gradients."""
-    rows = x.flatten(0, -2)
-    if not _suits_onednn(rows, weight):
-        return F.linear(x, weight, bias)
-    result: Tensor = _Linear.apply(rows, weight, bias)
-    return result.view(*x.shape[:-1], -1)
-
-
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
     return x.shape[0] * weight.numel() >= _SMALLEST and _ONEDNN and x.is_cpu and is_plain_float32(x)
-
-
-class _Linear(torch.autograd.Function):
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        ctx.save_for_backward(x, weight)
-        return product(x, weight, bias)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        x, weight = ctx.saved_tensors
-        return product(gradient, weight.T), summed_outer(gradient, x), gradient.sum(0)

@@ -111,7 +111,7 @@ class RecurrentNetwork(Network):
             key = cell, inputs.device, cell.training
             if key not in self._scans:
                 kernels = compile_step(cell)
-                self._scans[key] = kernels and CompiledScan(cell, kernels)
+                self._scans[key] = CompiledScan(cell, kernels) if kernels else None
             if scan := self._scans[key]:
                 return scan(inputs)
         return fused_scan(cell, inputs) if has_fused_scan(cell) else plain_scan(cell, inputs)

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 from lightning_sva.networks.cells import Cell
 from lightning_sva.networks.cuda_graphs import Replayed
 from lightning_sva.networks.kernels import StepKernels
-from lightning_sva.networks.products import linear, repeated_product, summed_outer
+from lightning_sva.networks.products import accumulating_product, product, summed_outer
 
 Loop = Callable[..., Sequence[Tensor]]
 
@@ -23,7 +23,7 @@ def plain_scan(cell: Cell, inputs: Tensor) -> Tensor:
     weight = cell.recurrent_weight()
     state = [inputs.new_zeros(inputs.shape[1], cell.hidden_width) for _ in cell.states]
     outputs = []
-    for from_input in linear(inputs, cell.input_weight, cell.bias).unbind():
+    for from_input in F.linear(inputs, cell.input_weight, cell.bias).unbind():
         step = cell(from_input, F.linear(state[0], weight), *state)
         state = [step[name] for name in cell.states]
         outputs.append(state[0])
@@ -33,8 +33,9 @@ def plain_scan(cell: Cell, inputs: Tensor) -> Tensor:
 class CompiledScan:
     """`plain_scan` for one cell, without autograd inside the loop.
 
-    The backward pass recomputes the gates instead of storing them, and forms the recurrent matrix's gradient
-    in one product after the loop instead of once a step.
+    A small cell waits for memory rather than for arithmetic. So only the projections and the states are kept; the
+    backward pass recomputes the gates, writes gradients over the projections, and forms each matrix's gradient in
+    one product after the loop.
     """
 
     def __init__(self, cell: Cell, kernels: StepKernels) -> None:
@@ -46,9 +47,8 @@ class CompiledScan:
 
     def __call__(self, inputs: Tensor) -> Tensor:
         cell = self.cell
-        from_inputs = linear(inputs, cell.input_weight, cell.bias).contiguous()
         weights = [attrgetter(name)(cell).contiguous() for name in self.weight_names]
-        outputs: Tensor = _Scan.apply(self, from_inputs, cell.recurrent_weight(), *weights)
+        outputs: Tensor = _Scan.apply(self, inputs, cell.input_weight, cell.bias, cell.recurrent_weight(), *weights)
         return outputs
 
 
@@ -57,57 +57,49 @@ class _Scan(torch.autograd.Function):
     def forward(ctx: Any, scan: CompiledScan, *arguments: Tensor) -> Tensor:
         history = scan.forward_loop(*(each.detach() for each in arguments))
         ctx.scan = scan
-        ctx.save_for_backward(*history, *arguments)
-        return history[1][1:]
+        ctx.save_for_backward(*history, *arguments)  # autograd thus notices a second backward pass, and refuses it
+        return history[0][1:]
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradients: Tensor) -> tuple[Tensor | None, ...]:
-        saved = (each.detach() for each in ctx.saved_tensors)
-        return None, *ctx.scan.backward_loop(gradients.contiguous(), *saved)
+        return None, *ctx.scan.backward_loop(gradients, *(each.detach() for each in ctx.saved_tensors))
 
 
-def _forward_loop(
-    kernels: StepKernels, n_states: int, from_inputs: Tensor, recurrent: Tensor, *weights: Tensor
-) -> list[Tensor]:
-    """Returns `U h` (time, batch, rows), then each state (time + 1, batch, hidden) with its zeros first."""
-    n_steps, batch, _ = from_inputs.shape
-    from_states = torch.empty_like(from_inputs)
-    states = [from_inputs.new_zeros(n_steps + 1, batch, recurrent.shape[1]) for _ in range(n_states)]
-    multiply = repeated_product(recurrent, batch)
-    by_step = list(_unbind(*states))
-    for projections, before, after in zip(
-        _unbind(from_inputs, from_states), by_step, by_step[1:], strict=False
-    ):
-        multiply(before[0], projections[1])
-        kernels.forward(*weights, *projections, *before, *after)
-    return [from_states, *states]
+def _forward_loop(kernels: StepKernels, n_states: int, inputs: Tensor, *parameters: Tensor) -> list[Tensor]:
+    """Returns each state (time + 1, batch, hidden) with its zeros first, then the projections (time, batch, rows)."""
+    (n_steps, batch, _), (input_weight, bias, recurrent, *weights) = inputs.shape, parameters
+    from_inputs = product(inputs.flatten(0, 1), input_weight, bias).view(n_steps, batch, -1)
+    projections = [from_inputs] if kernels.additive else [from_inputs, torch.zeros_like(from_inputs)]
+    states = [inputs.new_zeros(n_steps + 1, batch, recurrent.shape[1]) for _ in range(n_states)]
+    add_recurrence, by_step = accumulating_product(recurrent, batch), list(_unbind(*states))
+    for projected, before, after in zip(_unbind(*projections), by_step, by_step[1:], strict=False):
+        add_recurrence(projected[-1], before[0])
+        kernels.forward(*weights, *projected, *before, *after)
+    return [*states, *projections]
 
 
-def _backward_loop(
-    kernels: StepKernels, n_states: int, output_gradients: Tensor, from_states: Tensor, *saved: Tensor
-) -> list[Tensor]:
+def _backward_loop(kernels: StepKernels, n_states: int, output_gradients: Tensor, *saved: Tensor) -> list[Tensor]:
     """Returns the gradients of `_forward_loop`'s tensor arguments, given its results and those arguments."""
-    states, (from_inputs, recurrent, *weights) = saved[:n_states], saved[n_states:]
-    before = [state[:-1] for state in states]
-    projection_gradients = [torch.empty_like(from_inputs) for _ in range(kernels.n_slots)]
-    steps = zip(
-        _unbind(from_inputs, from_states, *before, output_gradients),
-        _unbind(*projection_gradients),
-        strict=True,
-    )
-    multiply = repeated_product(recurrent.T, from_inputs.shape[1])
-    through_matrix, *carried = (torch.zeros_like(state[0]) for state in (states[0], *states))
-    weight_gradients = []
-    for step, slots in reversed(list(steps)):
-        found = kernels.backward(*weights, *step, *carried, *slots)
+    n_results = n_states + (1 if kernels.additive else 2)
+    before, projections = [state[:-1] for state in saved[:n_states]], saved[n_states:n_results]
+    inputs, input_weight, _, recurrent, *weights = saved[n_results:]
+    add_recurrence, weight_gradients = accumulating_product(recurrent.T, inputs.shape[1]), []
+    carried = [torch.zeros_like(state[0]) for state in before]
+    for output_gradient, *step in reversed(list(_unbind(output_gradients, *projections, *before))):
+        carried[0].add_(output_gradient)
+        found = kernels.backward(*weights, *step, *carried)
         weight_gradients.append(found[: len(weights)])
         carried = list(found[len(weights) :])
-        multiply(slots[-1], through_matrix)
-        carried[0] = carried[0] + through_matrix
-    recurrent_gradient = summed_outer(projection_gradients[-1].flatten(0, 1), before[0].flatten(0, 1))
-    summed = (torch.stack(each).sum(0) for each in zip(*weight_gradients, strict=True))
-    return [projection_gradients[0], recurrent_gradient, *summed]
+        add_recurrence(carried[0], step[len(projections) - 1])
+    by_input, by_state = projections[0].flatten(0, 1), projections[-1].flatten(0, 1)
+    return [
+        product(by_input, input_weight.T).view(inputs.shape),
+        summed_outer(by_input, inputs.flatten(0, 1)),
+        by_input.sum(0),
+        summed_outer(by_state, before[0].flatten(0, 1)),
+        *(torch.stack(each).sum(0) for each in zip(*weight_gradients, strict=True)),
+    ]
 
 
 def _unbind(*sequences: Tensor) -> Iterator[tuple[Tensor, ...]]:

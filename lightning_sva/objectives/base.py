@@ -30,12 +30,12 @@ class Scores(NamedTuple):
 
     Attributes:
         loss: summed over the batch, in nats; None without labels.
-        count: the number of predictions in `loss`.
+        n_predictions: the number of predictions in `loss`.
         columns: one number per example. `margin` is the log odds of the right answer over the wrong one.
     """
 
     loss: Tensor | None
-    count: Tensor | int
+    n_predictions: int
     columns: dict[str, Tensor]
 
 
@@ -143,9 +143,7 @@ class Objective(LightningModule, ABC):
             self.prepare_for(self.data)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True
-        )
+        return torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
 
     def configure_gradient_clipping(
         self,
@@ -162,18 +160,14 @@ class Objective(LightningModule, ABC):
 
     def on_train_start(self) -> None:
         if self.record.split_id != self.data.split_id:
-            raise InputError(
-                "this model was trained on other data; going on with it could put test items in training"
-            )
+            raise InputError("this model was trained on other data; going on with it could put test items in training")
         self._total_steps = self.trainer.estimated_stepping_batches
         if self.schedule == "linear" and not 0 <= self._total_steps < math.inf:
             raise InputError('the "linear" schedule needs trainer.max_epochs or trainer.max_steps')
         # A constant divisor, so that a word weighs the same in a batch of short sentences as in one of long ones.
         self._loss_divisor = self.data.batch_size * self.predictions_per_example()
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
-        self.network.expect(
-            int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9))
-        )
+        self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
         if self._random_states:
             torch.set_rng_state(self._random_states[0].cpu())
             if self.device.type == "cuda" and len(self._random_states) > 1:
@@ -190,7 +184,7 @@ class Objective(LightningModule, ABC):
     def validation_step(self, batch: Batch) -> dict[str, Tensor]:
         scores = self.score(batch)
         assert scores.loss is not None
-        self.evaluation_loss.update(scores.loss, scores.count)
+        self.evaluation_loss.update(scores.loss, scores.n_predictions)
         if batch.plural is not None:
             self.accuracy.update(scores.columns["margin"] > 0, batch.plural)  # a tie is wrong
         return {"item": batch.item, **scores.columns}
@@ -224,9 +218,7 @@ class Objective(LightningModule, ABC):
         self.evaluation_loss.reset()
         self.accuracy.reset()
         if not found["loss"].isfinite():
-            raise InputError(
-                f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate"
-            )
+            raise InputError(f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate")
         measured = {f"{split}_{name}": float(value) for name, value in found.items()}
         self.log_dict(measured, prog_bar=True)
         return measured
@@ -246,9 +238,7 @@ class Objective(LightningModule, ABC):
         self.history.rows.append(row | {"validation_sentences": len(validation.words) // validation.group})
         self.log("train_loss", row["train_loss"], prog_bar=True)
         self.train_loss.reset()
-        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (
-            self.max_halvings or math.inf
-        ):
+        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf):
             self.trainer.should_stop = True
 
     def _rate_factor(self) -> float:

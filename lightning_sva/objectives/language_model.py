@@ -44,9 +44,7 @@ class LanguageModel(Objective):
             weight_decay=weight_decay,
         )
         if not network.causal:
-            raise InputError(
-                "a language model cannot be bidirectional: it would see the word that it predicts"
-            )
+            raise InputError("a language model cannot be bidirectional: it would see the word that it predicts")
         self.tie_embeddings = tie_embeddings
 
     def build_head(self) -> None:
@@ -87,9 +85,7 @@ class LanguageModel(Objective):
         if batch.foil is not None:
             before_verb = top[torch.arange(len(top), device=top.device), batch.position]
             weight, bias, right, wrong = self.head.weight, self.head.bias, batch.label, batch.foil
-            columns["margin"] = (
-                (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
-            )
+            columns["margin"] = (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
         return Scores(-columns["logp"].sum(), len(targets), columns)
 
 

@@ -16,7 +16,7 @@ class MeanLoss(Metric):
         self.add_state("total", torch.zeros((), dtype=torch.float64), dist_reduce_fx="sum")
         self.add_state("count", torch.zeros((), dtype=torch.int64), dist_reduce_fx="sum")
 
-    def update(self, total: Tensor, count: Tensor | int) -> None:
+    def update(self, total: Tensor, count: int) -> None:
         self.total += total.detach()
         self.count += count
 

@@ -30,16 +30,13 @@ def entry_of(checkpoint: object) -> dict[str, Any]:
         raise InputError("this checkpoint was not written by lightning-sva")
     entry: dict[str, Any] = checkpoint[KEY]
     if entry.get("format") != FORMAT_VERSION:
-        raise InputError(
-            f"this checkpoint has format {entry.get('format')}; upgrade lightning-sva to read it"
-        )
+        raise InputError(f"this checkpoint has format {entry.get('format')}; upgrade lightning-sva to read it")
     return entry
 
 
 def unpack(entry: dict[str, Any]) -> tuple[Vocabulary, TrainingRecord]:
     """Undoes `pack`."""
-    record = {
-        name: value.cpu().numpy() if torch.is_tensor(value) else value
-        for name, value in entry["record"].items()
+    record: dict[str, Any] = {
+        name: value.cpu().numpy() if torch.is_tensor(value) else value for name, value in entry["record"].items()
     }
     return Vocabulary(**entry["vocabulary"]), TrainingRecord(**record)

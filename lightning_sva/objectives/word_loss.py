@@ -19,9 +19,7 @@ def summed_word_loss(states: Tensor, head: nn.Linear, targets: Tensor) -> Tensor
         loss: Tensor = _WordLoss.apply(states, head.weight, head.bias, targets)
         return loss
     options = nn.LinearCrossEntropyOptions() if is_plain_float32(states) else None
-    return F.linear_cross_entropy(
-        states, head.weight, targets, linear_bias=head.bias, reduction="sum", options=options
-    )
+    return F.linear_cross_entropy(states, head.weight, targets, linear_bias=head.bias, reduction="sum", options=options)
 
 
 @torch.no_grad()

@@ -52,14 +52,12 @@ def panel_grid(
         bottom.set_xlabel(x_label)
     for row, panel in zip(rows, grid[:, 0], strict=True):
         panel.set_ylabel(f"{row}\n{y_label}".strip())
-    return figure, {
-        (row, column): grid[i, j] for i, row in enumerate(rows) for j, column in enumerate(columns)
-    }
+    return figure, {(row, column): grid[i, j] for i, row in enumerate(rows) for j, column in enumerate(columns)}
 
 
 def add_legend(figure: Figure) -> None:
     """One legend for all panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for panel in figure.axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))

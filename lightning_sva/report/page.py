@@ -36,9 +36,7 @@ class Table:
     def to_latex(self) -> str:
         """A booktabs tabular in which every cell stays text."""
         layout = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
-        text: str = self.cells.to_latex(
-            index=False, escape=True, column_format=layout, multicolumn_format="c"
-        )
+        text: str = self.cells.to_latex(index=False, escape=True, column_format=layout, multicolumn_format="c")
         return text
 
 
@@ -75,9 +73,7 @@ class Report:
             elif isinstance(block, Plot):
                 images[block.name] = _save(block, folder / "figures")
         templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
-        write_text(
-            folder / "report.html", templates.get_template("page.html").render(report=self, images=images)
-        )
+        write_text(folder / "report.html", templates.get_template("page.html").render(report=self, images=images))
 
 
 def _save(plot: Plot, folder: Path) -> str:

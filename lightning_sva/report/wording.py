@@ -44,6 +44,4 @@ def is_synthetic(data_class: str) -> bool:
 def provenance_facts(provenance: Mapping[str, Any]) -> dict[str, str]:
     """The data and the versions, without any path."""
     facts = {name: f"SHA-256 {checksum}" for name, checksum in provenance["data"].items()}
-    return facts | {
-        "versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())
-    }
+    return facts | {"versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())}

@@ -12,9 +12,9 @@ from typing import Any
 import torch
 import yaml
 from lightning import Callback, Trainer
+from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ProgressBar, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
-from lightning.pytorch.utilities.exceptions import MisconfigurationException
 
 import datamodules.agreement.modules
 import datamodules.text.module  # noqa: F401  (a class must be imported to be found by its short name)
@@ -75,9 +75,7 @@ class Assembly(LightningCLI):
         except ArgumentError as error:
             raise InputError(_shorten(str(error))) from None
         if misplaced := [name for name in _OWN_FLAGS if self.config.pop(name) is not None]:
-            raise InputError(
-                f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config"
-            )
+            raise InputError(f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config")
         if self.config.seed_everything is False:
             raise InputError("seed_everything must be a number, so that the run can be repeated")
 
@@ -99,11 +97,9 @@ class Assembly(LightningCLI):
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
         given = self.config_init.trainer
         all_callbacks = [*_as_list(given.callbacks), *callbacks]
-        if given.enable_progress_bar is not False and not any(
-            isinstance(c, ProgressBar) for c in all_callbacks
-        ):
+        if given.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in all_callbacks):
             all_callbacks.append(TQDMProgressBar(refresh_rate=20))
-        settings = {"callbacks": all_callbacks, "plugins": [*_as_list(given.plugins), WholeFileIO()]}
+        settings: dict[str, Any] = {"callbacks": all_callbacks, "plugins": [*_as_list(given.plugins), WholeFileIO()]}
         if given.accelerator == "auto" and not torch.cuda.is_available():
             settings["accelerator"] = "cpu"  # Apple's GPUs lack the float64 that the metrics add in
         try:
@@ -134,7 +130,9 @@ def _as_list(value: Any) -> list[Any]:
 
 def _shorten(message: str) -> str:
     """jsonargparse reports every branch of a union that it tried; keep the lines that name a key or a cause."""
-    noise = r"Does not validate against|Subtypes:|Errors:|Given value|Problem with given|Expected a <class 'NoneType'>|\^"
+    noise = (
+        r"Does not validate against|Subtypes:|Errors:|Given value|Problem with given|Expected a <class 'NoneType'>|\^"
+    )
     lines = [line.strip(" -") for line in message.splitlines()]
     kept = list(dict.fromkeys(line[:300] for line in lines if line and not re.match(noise, line)))
     return "\n  ".join(kept if len(kept) <= 6 else [*kept[:3], *kept[-3:]])

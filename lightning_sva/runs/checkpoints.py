@@ -41,9 +41,7 @@ def find_checkpoint(model: str | os.PathLike[str], name: str = BEST) -> Path:
     if not (path / name).is_file():
         raise InputError(f"{path}: the folder has no {name}, so it is no trained run")
     if name == BEST and (path / LAST).exists() and not is_finished(path):
-        raise InputError(
-            f"{path}: training has not finished; run it again to resume, or name {path / name} itself"
-        )
+        raise InputError(f"{path}: training has not finished; run it again to resume, or name {path / name} itself")
     return path / name
 
 
@@ -73,9 +71,7 @@ def restore(checkpoint: dict[str, Any], trust: Collection[str]) -> Objective:
 class WholeFileIO(TorchCheckpointIO):
     """Writes beside the target and renames. Lightning's own writer may copy, and hides a refused write."""
 
-    def save_checkpoint(
-        self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None
-    ) -> None:
+    def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             torch.save(checkpoint, file)
 
@@ -86,12 +82,11 @@ class RunRecorder(Checkpoint):
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self.folder, self.settings = folder, settings
 
-    def on_save_checkpoint(
-        self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]
-    ) -> None:
+    def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
         checkpoint[f"{state.KEY}_settings"] = self.settings
 
     def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, Objective)
         history = pl_module.history
         if history.rows and not trainer.sanity_checking:
             if history.best is history.rows[-1]:
@@ -99,6 +94,7 @@ class RunRecorder(Checkpoint):
             write_table(curves(pl_module), self.folder / "curves.csv")
 
     def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, Objective)
         if not pl_module.history.rows:  # nothing has been validated, so the last is the best that is known
             trainer.save_checkpoint(self.folder / BEST, weights_only=True)
         trainer.save_checkpoint(self.folder / LAST, weights_only=False)
@@ -107,7 +103,5 @@ class RunRecorder(Checkpoint):
 def curves(model: Objective) -> pd.DataFrame:
     """The model's history as a tidy table: `epoch`, `step`, `metric`, `value`."""
     wide = pd.DataFrame(model.history.rows or {"epoch": [], "step": []})
-    tidy = wide.drop(columns="validation_sentences", errors="ignore").melt(
-        ["epoch", "step"], var_name="metric"
-    )
+    tidy = wide.drop(columns="validation_sentences", errors="ignore").melt(["epoch", "step"], var_name="metric")
     return tidy.sort_values("step", kind="stable", ignore_index=True)

@@ -70,9 +70,7 @@ def predict(
     return _run("predict", model, as_flags(configs, flags), out, trust)
 
 
-def evaluate(
-    command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path
-) -> pd.DataFrame:
+def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
     """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
     data, collector = assembly.datamodule, _Collector()
     if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != command):
@@ -96,9 +94,7 @@ def evaluate(
     return table
 
 
-def _run(
-    command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]
-) -> pd.DataFrame:
+def _run(command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]) -> pd.DataFrame:
     path = find_checkpoint(name)
     checkpoint = read_checkpoint(path)
     model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
@@ -106,9 +102,7 @@ def _run(
     assembly = Assembly([*own_model, *as_flags([{"data": describe(own_data)}]), *flags], command)
     if type(assembly.datamodule) is not type(own_data):  # another data set inherits neither path nor caps
         assembly = Assembly([*own_model, *flags], command)
-    if changes := differences(
-        flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")
-    ):
+    if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
         raise InputError(f"{path} fixes the model, but {changes}")
     if getattr(own_data, "nouns_only", False) and not getattr(assembly.datamodule, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
@@ -128,9 +122,7 @@ def _of_run(model: Objective) -> dict[str, Estimate]:
 
 def _join(items: pd.DataFrame, outputs: list[dict[str, torch.Tensor]]) -> pd.DataFrame:
     """One row per example, in input order, and one per skipped item."""
-    said = pd.DataFrame(
-        {name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]}
-    )
+    said = pd.DataFrame({name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]})
     if "margin" in said:
         said["correct"] = said["margin"] > 0  # a tie is wrong
     said = said.astype(dict.fromkeys(said.select_dtypes(bool), "boolean"))
@@ -146,9 +138,7 @@ class _Collector(Callback):
     def __init__(self) -> None:
         self.outputs: list[dict[str, torch.Tensor]] = []
 
-    def on_test_batch_end(
-        self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any
-    ) -> None:
+    def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
         self.outputs.append(outputs)
 
     on_validation_batch_end = on_predict_batch_end = on_test_batch_end

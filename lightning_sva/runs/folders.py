@@ -78,9 +78,7 @@ def read_provenance(folder: Path) -> dict[str, Any]:
     except (ValueError, TypeError) as error:
         raise InputError(f"{path}: the file is damaged ({error})") from None
     if provenance.get("format") != FORMAT_VERSION:
-        raise InputError(
-            f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it"
-        )
+        raise InputError(f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it")
     return provenance
 
 

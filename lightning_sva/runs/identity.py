@@ -29,9 +29,7 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def identity(config: Mapping[str, Any], data_hashes: Mapping[str, str]) -> dict[str, Any]:
     """All that a run's numbers depend on: its settings, its data, and the code of the user's own classes."""
     facts = {
-        key: value
-        for key, value in flatten(config).items()
-        if value is not None and not key.startswith(_INCIDENTAL)
+        key: value for key, value in flatten(config).items() if value is not None and not key.startswith(_INCIDENTAL)
     }
     facts["the data's SHA-256"] = list(data_hashes.values())
     for name in foreign_classes(config["model"]) + foreign_classes(config["data"]):
@@ -49,10 +47,6 @@ def differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> str:
 def require_same_run(folder: Path, facts: Mapping[str, Any]) -> None:
     """Refuses a folder that holds anything but the run with this `identity`."""
     if provenance := read_provenance(folder):
-        changes = (
-            differences(provenance["identity"], facts)
-            if provenance["kind"] == "run"
-            else "it is no run folder"
-        )
+        changes = differences(provenance["identity"], facts) if provenance["kind"] == "run" else "it is no run folder"
         if changes:
             raise InputError(f"{folder} holds other results ({changes}); choose another --out")

@@ -41,12 +41,8 @@ def fit(
         flags: further LightningCLI flags.
     """
     start = None if ckpt_path is None else find_checkpoint(ckpt_path, LAST)
-    assembly = (
-        Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
-    )
-    folder = (
-        Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), assembly.model.task)
-    )
+    assembly = Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
+    folder = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), assembly.model.task)
     train(assembly, folder, start)
     written = folder / "curves.csv"
     table = folders.read_table(written) if written.exists() else curves(assembly.model)
@@ -81,29 +77,19 @@ def train(assembly: Assembly, folder: Path, start: Path | None = None, **facts: 
             trainer.fit(model, datamodule=data, ckpt_path=start, weights_only=True)
             folders.finish(folder, train_rows=model.record.rows, at_chance=model.history.at_chance)
     if model.history.at_chance:
-        log.warning(
-            f"{folder}: validation accuracy stayed at chance, so this model says nothing about agreement"
-        )
+        log.warning(f"{folder}: validation accuracy stayed at chance, so this model says nothing about agreement")
 
 
 def _plain_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The seed and those Trainer options that are numbers: all that is safe to take from a checkpoint."""
     settings = {key: value for key, value in flatten(config).items() if key.startswith(("seed_", "trainer."))}
-    return {
-        key: value
-        for key, value in settings.items()
-        if key.count(".") <= 1 and isinstance(value, int | float)
-    }
+    return {key: value for key, value in settings.items() if key.count(".") <= 1 and isinstance(value, int | float)}
 
 
-def _continuation(
-    start: Path, trust: Collection[str], configs: Sequence[Config], flags: Sequence[str]
-) -> Assembly:
+def _continuation(start: Path, trust: Collection[str], configs: Sequence[Config], flags: Sequence[str]) -> Assembly:
     checkpoint = read_checkpoint(start)
     if "optimizer_states" not in checkpoint:
-        raise InputError(
-            f"{start} holds weights alone; to go on training, name the run's folder or its {LAST}"
-        )
+        raise InputError(f"{start} holds weights alone; to go on training, name the run's folder or its {LAST}")
     stored = {part: describe(rebuild(state.entry_of(checkpoint)[part], trust)) for part in ("model", "data")}
     settings = _plain_settings(checkpoint.get(f"{state.KEY}_settings", {}))
     assembly = Assembly(as_flags([stored, settings, *configs], flags))

@@ -52,9 +52,7 @@ def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
     )
     varies = groups["value"].nunique() > 1
     reach = special.stdtrit(summary["seeds"] - 1, 0.975) * summary["sd"] / np.sqrt(summary["seeds"])
-    ceiling = np.where(
-        summary.index.get_level_values("metric").str.contains("accuracy|share|at_chance"), 1, np.inf
-    )
+    ceiling = np.where(summary.index.get_level_values("metric").str.contains("accuracy|share|at_chance"), 1, np.inf)
     summary["low"] = summary["low"].mask(varies, (summary["value"] - reach).clip(lower=0))
     summary["high"] = summary["high"].mask(varies, np.minimum(summary["value"] + reach, ceiling))
     return summary.reset_index()

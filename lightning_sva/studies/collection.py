@@ -32,8 +32,7 @@ def _conditions(run: Run) -> dict[str, str | int]:
 def _stack(study: Path, runs: Sequence[Run], name: str) -> pd.DataFrame:
     tables = [read_table(run_folder(study, run) / name) for run in runs]
     labelled = [
-        pd.DataFrame(_conditions(run), table.index).join(table)
-        for run, table in zip(runs, tables, strict=True)
+        pd.DataFrame(_conditions(run), table.index).join(table) for run, table in zip(runs, tables, strict=True)
     ]
     return pd.concat(labelled, ignore_index=True)
 
@@ -42,9 +41,7 @@ def _stack_items(study: Path, runs: Sequence[Run]) -> None:
     """One run at a time, since a full-size study has tens of millions of rows."""
     files = [run_folder(study, run) / TEST / "items.parquet" for run in runs]
     labels = pa.schema([(name, pa.scalar(value).type) for name, value in _conditions(runs[0]).items()])
-    schema = pa.unify_schemas(
-        [labels, *map(pq.read_schema, files)], promote_options="permissive"
-    ).remove_metadata()
+    schema = pa.unify_schemas([labels, *map(pq.read_schema, files)], promote_options="permissive").remove_metadata()
     with replacing(study / "items.parquet") as draft, pq.ParquetWriter(draft, schema) as writer:
         for run, file in zip(runs, files, strict=True):
             items = pq.ParquetFile(file).read()

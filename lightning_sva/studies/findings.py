@@ -43,9 +43,7 @@ class Findings:
         """One row of the summary as a named tuple, or None."""
         return self._rows.get((*point.values(), metric, condition, level))
 
-    def mean(
-        self, points: Sequence[Point], metric: str, condition: str = "", level: str = ALL
-    ) -> float | None:
+    def mean(self, points: Sequence[Point], metric: str, condition: str = "", level: str = ALL) -> float | None:
         """The mean over those points that have the value, or None."""
         values = [row.value for point in points if (row := self.get(point, metric, condition, level))]
         return sum(values) / len(values) if values else None
@@ -58,9 +56,7 @@ class Findings:
     @cached_property
     def _rows(self) -> dict[tuple[str, ...], Any]:
         rows, points = {}, self.summary[self.axes].itertuples(index=False, name=None)
-        for point, row in zip(
-            points, self.summary.drop(columns=self.axes).itertuples(index=False), strict=True
-        ):
+        for point, row in zip(points, self.summary.drop(columns=self.axes).itertuples(index=False), strict=True):
             narrowed = [(name, getattr(row, name)) for name in CONDITIONS if getattr(row, name) != ALL]
             rows[*point, row.metric, *(narrowed[0] if narrowed else ("", ALL))] = row
         return rows

@@ -21,7 +21,8 @@ def check(recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool) -> 
         What the study's provenance records of the data.
     """
     hashes: dict[str, str] = {}
-    classes, identities = set(), {}
+    identities: dict[tuple[str, ...], dict[str, Any]] = {}
+    classes = set()
     for run in runs:
         point = tuple(run.point.values())
         if point not in identities:
@@ -41,7 +42,5 @@ def train_and_test(recipe: Recipe, run: Run, study: Path) -> None:
     """Leaves an ordinary run folder, with the test results of its best checkpoint inside."""
     folder, assembly = run_folder(study, run), Assembly(recipe.flags(run))
     train(assembly, folder, point=run.point)
-    model = load_model(
-        folder, trust=foreign_classes(assembly.resolved()["model"])
-    )  # the recipe has named them
+    model = load_model(folder, trust=foreign_classes(assembly.resolved()["model"]))  # the recipe has named them
     evaluate("test", model, assembly, folder / BEST, folder / TEST)

@@ -73,13 +73,9 @@ class Recipe:
         for axis, labels in only.items():
             self.require_labels(axis, labels)
         levels = [
-            [label for label in axis.values if label in only.get(name, axis.values)]
-            for name, axis in self.grid.items()
+            [label for label in axis.values if label in only.get(name, axis.values)] for name, axis in self.grid.items()
         ]
-        if (
-            math.prod(map(len, levels)) * max(self.seeds, *(case.seeds or 1 for case in self.cases), 1)
-            > MAX_RUNS
-        ):
+        if math.prod(map(len, levels)) * max(self.seeds, *(case.seeds or 1 for case in self.cases), 1) > MAX_RUNS:
             raise InputError(f"the study has more than {MAX_RUNS:,} runs")
         points = [dict(zip(self.grid, labels, strict=True)) for labels in itertools.product(*levels)]
         runs = [Run(point, seed) for point in points for seed in range(self._seeds_of(point))]
@@ -110,26 +106,20 @@ class Recipe:
         if axis not in self.grid:
             raise InputError(f"the study has no axis {axis!r}; its axes are {', '.join(self.grid)}")
         if unknown := [label for label in labels if label not in self.grid[axis].values] or not labels:
-            raise InputError(
-                f"the axis {axis} has the values {', '.join(self.grid[axis].values)}, not {unknown}"
-            )
+            raise InputError(f"the axis {axis} has the values {', '.join(self.grid[axis].values)}, not {unknown}")
 
     def as_file(self, runs: Sequence[Run]) -> dict[str, Any]:
         """Plain data that `load_recipe` reads back, with the grid narrowed to the labels of `runs`."""
         used = {name: {run.point[name] for run in runs} for name in self.grid}
         grid = {
-            name: replace(
-                axis, values={label: value for label, value in axis.values.items() if label in used[name]}
-            )
+            name: replace(axis, values={label: value for label, value in axis.values.items() if label in used[name]})
             for name, axis in self.grid.items()
         }
         cases = [case for case in self.cases if any(case.matches(run.point) for run in runs)]
         return asdict(replace(self, grid=grid, cases=cases))
 
     def _seeds_of(self, point: Mapping[str, str]) -> int:
-        return next(
-            (case.seeds for case in reversed(self.cases) if case.seeds and case.matches(point)), self.seeds
-        )
+        return next((case.seeds for case in reversed(self.cases) if case.seeds and case.matches(point)), self.seeds)
 
 
 def list_studies() -> pd.DataFrame:
@@ -151,9 +141,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     except (TypeError, AttributeError):
-        shape = (
-            "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
-        )
+        shape = "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
         raise InputError(f"{path}: the recipe is malformed: {shape}") from None
 
 
@@ -178,9 +166,7 @@ def _read(path: Path, depth: int) -> dict[str, Any]:
         ) from None
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path}: this is not a YAML recipe ({error})") from None
-    if not isinstance(content, dict) or not all(
-        isinstance(content.get(key, {}), dict) for key in ("base", "grid")
-    ):
+    if not isinstance(content, dict) or not all(isinstance(content.get(key, {}), dict) for key in ("base", "grid")):
         raise InputError(f"{path}: a recipe is a YAML mapping, and so are its `base` and `grid`")
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: recipes extend each other in a circle, or more than {_MAX_EXTENDS} deep")

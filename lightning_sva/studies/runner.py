@@ -57,18 +57,14 @@ def run_study(
     settings = ({} if data is None else {"data.path": portable(data)}) | dict(set or {})
     plan = load_recipe(recipe).overridden(settings, seeds)
     study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
-    wanted = plan.runs(
-        {axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()}
-    )
+    wanted = plan.runs({axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()})
     runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
     pending = [run for run in wanted if not is_done(study, run)]
     n_workers = 1 if dry_run else max(1, min(jobs or default_jobs(plan.threads), len(pending)))
     with workers(n_workers, plan.threads) as pool:
         facts = pool.submit(_in_worker, "check", plan, runs, study, not dry_run).result()
         if dry_run:
-            return pd.DataFrame(
-                [{"seed": run.seed, **run.point, "status": _status(study, run)} for run in wanted]
-            )
+            return pd.DataFrame([{"seed": run.seed, **run.point, "status": _status(study, run)} for run in wanted])
         with folders.claimed(study):
             earlier_seconds = folders.read_provenance(study).get("seconds", 0)
             facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
@@ -97,23 +93,15 @@ def _with_stored_runs(recipe: Recipe, wanted: list[Run], study: Path) -> list[Ru
     runs = {run.name: run for run in [*stored_runs(study), *wanted]}
     labels = {name: list(axis.values) for name, axis in recipe.grid.items()}
     for run in runs.values():
-        if list(run.point) != list(labels) or any(
-            label not in labels[name] for name, label in run.point.items()
-        ):
-            raise InputError(
-                f"{study} holds {run.name}, which is outside this recipe's grid; choose another --out"
-            )
-    return sorted(
-        runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed)
-    )
+        if list(run.point) != list(labels) or any(label not in labels[name] for name, label in run.point.items()):
+            raise InputError(f"{study} holds {run.name}, which is outside this recipe's grid; choose another --out")
+    return sorted(runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed))
 
 
 def _execute(pool: Executor, recipe: Recipe, runs: list[Run], study: Path) -> dict[str, BaseException]:
     futures = {pool.submit(_in_worker, "train_and_test", recipe, run, study): run for run in runs}
     failures = {}
-    for future in tqdm(
-        as_completed(futures), total=len(futures), unit="run", smoothing=0, disable=not futures
-    ):
+    for future in tqdm(as_completed(futures), total=len(futures), unit="run", smoothing=0, disable=not futures):
         if error := future.exception():
             failures[futures[future].name] = error
             log.error(

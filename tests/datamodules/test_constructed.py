@@ -99,9 +99,7 @@ def test_trees_follow_the_grammar(mixed, lexicon):
     def sides(rule):
         return [tuple(chain(*parts)) for parts in product(*map(labels, rule.rhs()))]
 
-    allowed = {
-        (str(rule.lhs()).split("-")[0], side) for rule in grammar.productions() for side in sides(rule)
-    }
+    allowed = {(str(rule.lhs()).split("-")[0], side) for rule in grammar.productions() for side in sides(rule)}
     for sentence in mixed:
         tree = sentence.tree
         assert tree.label() == "S"

@@ -10,10 +10,10 @@ from lightning_sva.studies.agreement.tables import AT_CHANCE_MARK, accuracy_tabl
 from lightning_sva.studies.findings import Findings
 
 _LEAD = (
-    "An attractor is a noun between subject and verb that differs from the subject in number, as in \u201cthe key to the "
-    "cabinets is\u201d. Natural sampling trains on sentences as they come, and most have none. Selective sampling trains "
-    "only on sentences that have one. A network that learned the rule does well on all test sentences either way; "
-    "one that learned a shortcut fails on the kind that it seldom met."
+    "An attractor is a noun between subject and verb that differs from the subject in number, as in \u201cthe key to "
+    "the cabinets is\u201d. Natural sampling trains on sentences as they come, and most have none. Selective sampling "
+    "trains only on sentences that have one. A network that learned the rule does well on all test sentences either "
+    "way; one that learned a shortcut fails on the kind that it seldom met."
 )
 _SPREAD = (
     "Mean \u00b1 standard deviation over seeds; with one seed, \u00b1 half the 95% interval over items. "
@@ -53,9 +53,7 @@ def overview(findings: Findings) -> str:
 def _notices(findings: Findings) -> list[str]:
     notices = [SYNTHETIC] * any(map(is_synthetic, findings.provenance["data_classes"]))
     if missing := findings.provenance["missing"]:
-        notices.append(
-            f"{len(missing)} runs failed or are unfinished, and are left out: {', '.join(missing)}."
-        )
+        notices.append(f"{len(missing)} runs failed or are unfinished, and are left out: {', '.join(missing)}.")
     if count := sum(runs_at_chance(findings, point) for point in findings.points):
         notices.append(
             f"{count} of the runs stayed at chance on their validation data. They failed to train, which is no finding "
@@ -67,15 +65,13 @@ def _notices(findings: Findings) -> list[str]:
 def _by_attractors(findings: Findings) -> Section:
     if not findings.levels("attractors"):
         return Section("", [])
-    caption = f"Test accuracy by number of attractors, with 95% intervals. {_BASELINES}"
+    caption = f"Test accuracy by number of attractors; the bands are the tables' \u00b1. {_BASELINES}"
     figure = Plot("accuracy-by-attractors", caption, plots.accuracy_by(findings, "attractors", "attractors"))
     source = (
         f"Published: Bansal, Bhatt & Agarwal 2021, Table 1, trained on {published.TRAINING_ROWS:,} sentences of "
         "Linzen's corpus, with language models of 2 x 650 units."
     )
-    tables = _tables(
-        findings, "table-1", f"accuracy by attractors. {_SPREAD} {source}", ["attractors"], compare=True
-    )
+    tables = _tables(findings, "table-1", f"accuracy by attractors. {_SPREAD} {source}", ["attractors"], compare=True)
     return Section("Accuracy by attractors", [*_headlines(findings), figure, *tables])
 
 
@@ -92,9 +88,7 @@ def _headlines(findings: Findings) -> list[str]:
                     f"{sampling} sampling scores {share(none, 2)} without an attractor and {share(one, 2)} with one"
                 )
         if parts:
-            sentences.append(
-                f"{name_of(objective or 'network').capitalize()}s, on average: {'; '.join(parts)}."
-            )
+            sentences.append(f"{name_of(objective or 'network').capitalize()}s, on average: {'; '.join(parts)}.")
     return sentences
 
 
@@ -105,9 +99,7 @@ def _balanced(findings: Findings) -> Section:
         "Where one number is much commoner than the other, as plural subjects are among real sentences with many "
         "attractors, a constant answer scores well. Balanced accuracy is the mean over singular and plural subjects."
     )
-    tables = _tables(
-        findings, "balanced", "balanced accuracy by attractors.", ["attractors"], "accuracy_balanced"
-    )
+    tables = _tables(findings, "balanced", "balanced accuracy by attractors.", ["attractors"], "accuracy_balanced")
     return Section("Balanced accuracy", [reason, *tables])
 
 
@@ -116,9 +108,7 @@ def _other_conditions(findings: Findings) -> Section:
     if findings.levels("distance"):
         caption = f"Test accuracy by distance from subject to verb; adjacent words are at 1. {_BASELINES}"
         blocks.append(
-            Plot(
-                "accuracy-by-distance", caption, plots.accuracy_by(findings, "distance", "distance in words")
-            )
+            Plot("accuracy-by-distance", caption, plots.accuracy_by(findings, "distance", "distance in words"))
         )
     if findings.levels("subject_number"):
         caption = "accuracy by the subject's number, and by whether the last noun between subject and verb has it too."
@@ -128,7 +118,7 @@ def _other_conditions(findings: Findings) -> Section:
 
 def _learning(findings: Findings) -> Section:
     captions = {
-        "validation_accuracy": "Agreement accuracy of every run on its validation set, which is sampled as its training set is.",
+        "validation_accuracy": "Accuracy of every run on its validation set, sampled like its training set.",
         "validation_perplexity": "Perplexity of every language model on its validation set.",
     }
     measured = set() if findings.curves is None else set(findings.curves["metric"])

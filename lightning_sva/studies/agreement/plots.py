@@ -4,35 +4,33 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, panel_grid
 from lightning_sva.report.wording import BASELINES, name_of
-from lightning_sva.studies.agreement.tables import runs_at_chance
+from lightning_sva.studies.agreement.tables import runs_at_chance, spread
 from lightning_sva.studies.findings import Findings, Point
 
 _BASELINE_STYLES = (":", "--", "-.")
 
 
 def accuracy_by(findings: Findings, condition: str, x_label: str) -> Figure:
-    """Mean accuracy with its interval at each level of a condition, over the baselines."""
+    """Mean accuracy with its spread at each level of a condition, over the baselines."""
     levels, (figure, lines) = findings.levels(condition), _lines(findings, x_label, "accuracy")
     places, panels = range(len(levels)), {}
     for panel, point, style in lines:
         rows = [findings.get(point, "accuracy", condition, level) for level in levels]
-        value, low, high = (
-            [getattr(row, name, math.nan) for row in rows] for name in ("value", "low", "high")
-        )
+        value = np.array([row.value if row else math.nan for row in rows])
+        reach = np.array([spread(row) if row else math.nan for row in rows])
         panel.plot(places, value, **style)
-        panel.fill_between(places, low, high, color=style["color"], alpha=0.15, linewidth=0)
+        panel.fill_between(places, value - reach, value + reach, color=style["color"], alpha=0.15, linewidth=0)
         panels[panel] = point
     for panel, point in panels.items():
         for (metric, label), dashes in zip(BASELINES.items(), _BASELINE_STYLES, strict=True):
-            values = [
-                getattr(findings.get(point, metric, condition, level), "value", math.nan) for level in levels
-            ]
+            values = [getattr(findings.get(point, metric, condition, level), "value", math.nan) for level in levels]
             panel.plot(places, values, dashes, color="#7d868d", linewidth=1, label=label, zorder=1.6)
         panel.set_xticks(places, [level.replace(" to ", "\N{EN DASH}") for level in levels])
         panel.set_ylim(0, 1.02)
@@ -71,9 +69,7 @@ def _lines(
         index = labels.index(_line_label(point)) % len(COLOURS)
         return {"color": COLOURS[index], "marker": MARKERS[index], "label": _line_label(point)}
 
-    for place in {
-        place for place, point in zip(places, points, strict=True) if runs_at_chance(findings, point)
-    }:
+    for place in {place for place, point in zip(places, points, strict=True) if runs_at_chance(findings, point)}:
         panels[place].text(0.97, 0.04, "holds runs at chance", transform=panels[place].transAxes, ha="right")
     return figure, ((panels[place], point, style(point)) for place, point in zip(places, points, strict=True))
 

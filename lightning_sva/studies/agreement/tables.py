@@ -28,15 +28,15 @@ def accuracy_table(
 ) -> Table:
     """A row per grid point and a column per level of the conditions; below them baselines and counts."""
     bins = [(condition, level) for condition in conditions for level in findings.levels(condition)]
-    axes = sorted(
-        (axis for axis in findings.axes if axis != "objective"), key=lambda axis: axis == "cell"
-    ) or ["objective"]
+    axes = sorted((axis for axis in findings.axes if axis != "objective"), key=lambda axis: axis == "cell") or [
+        "objective"
+    ]
     order = {axis: list(findings.grouped(axis)) for axis in axes}
     rows = []
     for point in sorted(points, key=lambda point: [order[axis].index(point[axis]) for axis in axes]):
         row = {("", axis): name_of(point[axis]) for axis in axes}
         row["", axes[-1]] += _chance_mark(findings, point)
-        row |= {_column(each): _spread(findings.get(point, metric, *each)) for each in bins}
+        row |= {_column(each): _with_spread(findings.get(point, metric, *each)) for each in bins}
         size = findings.get(point, "train_rows")
         row |= {("", "seeds"): str(size.seeds), ("", "trained on"): f"{size.value:,.0f}"}
         rows.append(row | (_published(point) if with_published else {}))
@@ -49,6 +49,11 @@ def accuracy_table(
         len(axes),
         len(footer),
     )
+
+
+def spread(row: Any) -> float:
+    """The standard deviation over seeds or, for a single seed, half the interval over items."""
+    return float(row.sd if row.seeds > 1 else (row.high - row.low) / 2)
 
 
 def runs_at_chance(findings: Findings, point: Point) -> int:
@@ -64,25 +69,17 @@ def _column(bin_: Bin) -> tuple[str, str]:
     return name_of(bin_[0]), bin_[1]
 
 
-def _spread(row: Any) -> str:
-    if row is None:
-        return "n/a"
-    return f"{share(row.value)} \N{PLUS-MINUS SIGN} {share(row.sd if row.seeds > 1 else (row.high - row.low) / 2)}"
+def _with_spread(row: Any) -> str:
+    return "n/a" if row is None else f"{share(row.value)} \N{PLUS-MINUS SIGN} {share(spread(row))}"
 
 
 def _published(point: Point) -> Row:
-    figures = published.TABLE_1.get(
-        (point.get("objective", ""), point.get("sampling", ""), point.get("cell", "")), ()
-    )
+    figures = published.TABLE_1.get((point.get("objective", ""), point.get("sampling", ""), point.get("cell", "")), ())
     group = f"published ({published.TRAINING_ROWS:,} rows)"
-    return {
-        (group, level): share(figure, 2) for level, figure in zip(published.ATTRACTORS, figures, strict=False)
-    }
+    return {(group, level): share(figure, 2) for level, figure in zip(published.ATTRACTORS, figures, strict=False)}
 
 
-def _footer(
-    findings: Findings, points: Sequence[Point], bins: list[Bin], first: Bin, metric: str
-) -> list[Row]:
+def _footer(findings: Findings, points: Sequence[Point], bins: list[Bin], first: Bin, metric: str) -> list[Row]:
     def line(label: str, of: str, show: Callable[[list[Any]], str]) -> Row:
         found = {each: [row for point in points if (row := findings.get(point, of, *each))] for each in bins}
         return {first: label} | {_column(each): show(rows) for each, rows in found.items() if rows}
