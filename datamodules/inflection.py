@@ -29,7 +29,7 @@ def opposite_verb(form: str, plural: bool) -> str | None:
         return (SINGULAR_TAG if plural else PLURAL_TAG) if (form == PLURAL_TAG) == plural else None
     if not form[:1].isalpha():
         return None  # clitics such as 's have no counterpart that fits the same slot
-    for lemma in (*lemminflect.getLemma(form, upos="VERB"), form):
+    for lemma in lemminflect.getLemma(form, upos="VERB"):
         if verb_form(lemma, plural) == form and verb_form(lemma, not plural) != form:
             return verb_form(lemma, not plural)
     return None

@@ -114,6 +114,8 @@ class ONLSTM(Cell):
     def __init__(self, input_width: int, hidden_width: int, *, chunk: int = 10, forget_bias: float = KEEP_BIAS) -> None:
         if chunk < 1 or hidden_width % chunk:
             raise InputError(f"ON-LSTM: the hidden width, {hidden_width}, is no multiple of the chunk, {chunk}")
+        if hidden_width == chunk:  # the top level's master input gate is always shut
+            raise InputError(f"ON-LSTM: a single chunk can store nothing; the hidden width must exceed {chunk}")
         self.chunk, self.levels = chunk, hidden_width // chunk
         super().__init__(input_width, hidden_width, extra_rows=2 * self.levels)
         self.set_bias(1, forget_bias)

@@ -96,6 +96,8 @@ class Assembly(LightningCLI):
     def make_trainer(self, folder: Path, *callbacks: Callback) -> Trainer:
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
         given = self.config_init.trainer
+        if given.devices not in (1, "1") and not (isinstance(given.devices, list) and len(given.devices) == 1):
+            raise InputError(f"trainer.devices is {given.devices}, but a run uses one device so far")
         all_callbacks = [*_as_list(given.callbacks), *callbacks]
         if given.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in all_callbacks):
             all_callbacks.append(TQDMProgressBar(refresh_rate=20))
@@ -110,11 +112,12 @@ class Assembly(LightningCLI):
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """Hides Lightning's tips and hardware lines, and its calls of deprecated library functions."""
+    """Hides Lightning's tips and hardware lines, and notices of changes in library versions that the project excludes."""
     loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*LeafSpec.*is deprecated")
+        warnings.filterwarnings("ignore", r"\s*(Changing class_path|By default only one Jsonargparse)")
         for logger in loggers:
             logger.setLevel(logging.WARNING)
         try:

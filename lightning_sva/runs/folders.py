@@ -103,7 +103,7 @@ def read_table(path: Path) -> pd.DataFrame:
         ("n", "seed", "seeds", "step"), int
     )
     types = {name: numbers.get(name, "str") for name in pd.read_csv(path, nrows=0)}
-    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""], float_precision="round_trip")
+    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
 
 
 def _write_provenance(folder: Path, provenance: dict[str, Any]) -> None:

@@ -132,7 +132,14 @@ def list_studies() -> pd.DataFrame:
 def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     """A recipe from a YAML file, or a shipped one by its name."""
     path = _find(os.fspath(name), Path())
-    content = _read(path, depth=0)
+    try:
+        return _parse(path, _read(path, depth=0))
+    except (TypeError, AttributeError):
+        shape = "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
+        raise InputError(f"{path}: the recipe is malformed: {shape}") from None
+
+
+def _parse(path: Path, content: dict[str, Any]) -> Recipe:
     try:
         _require_keys(content, Recipe)
         grid = {str(axis): _axis(**entry) for axis, entry in content.pop("grid").items()}
@@ -140,9 +147,6 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
         return _checked(Recipe(grid=grid, cases=cases, **content))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (TypeError, AttributeError):
-        shape = "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
-        raise InputError(f"{path}: the recipe is malformed: {shape}") from None
 
 
 def _shipped() -> dict[str, Path]:
@@ -171,7 +175,15 @@ def _read(path: Path, depth: int) -> dict[str, Any]:
     if depth > _MAX_EXTENDS:
         raise InputError(f"{path}: recipes extend each other in a circle, or more than {_MAX_EXTENDS} deep")
     parent = _read(_find(str(content.pop("extends")), path.parent), depth + 1) if "extends" in content else {}
+    if "cases" in parent and "cases" not in content:
+        parent["cases"] = [case for case in parent["cases"] if _applies(case, content.get("grid", {}))]
     return parent | content | {key: parent.get(key, {}) | content.get(key, {}) for key in ("base", "grid")}
+
+
+def _applies(case: dict[str, Any], new_axes: dict[str, Any]) -> bool:
+    """False for an inherited case whose grid point the extending recipe has dropped."""
+    conditions = case.get("when", {}).items()
+    return all(str(label) in _axis(**new_axes[axis]).values for axis, label in conditions if axis in new_axes)
 
 
 def _axis(key: str, values: list[Any] | dict[Any, Any]) -> Axis:
@@ -196,6 +208,6 @@ def _checked(recipe: Recipe) -> Recipe:
         raise InputError("the grid needs an axis, and each axis a value")
     if taken := [name for name in recipe.grid if name in _RESULT_COLUMNS.split()]:
         raise InputError(f"an axis cannot be called {taken[0]}, which is a column of the results")
-    if unknown := [axis for case in recipe.cases for axis in case.when if axis not in recipe.grid]:
-        raise InputError(f"a case names {unknown[0]!r}, which is no axis of the grid")
+    for axis, label in (condition for case in recipe.cases for condition in case.when.items()):
+        recipe.require_labels(axis, [str(label)])
     return recipe

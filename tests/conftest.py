@@ -1,0 +1,77 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import settings
+
+import lightning_sva as sva
+from datamodules.constructed import generate, linzen_table
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("gpu") and not torch.cuda.is_available():
+            item.add_marker(pytest.mark.skip(reason="needs a CUDA device"))
+        if item.get_closest_marker("compiler") and not shutil.which(os.environ.get("CXX", "c++")):
+            item.add_marker(pytest.mark.skip(reason="needs a C++ compiler"))
+        if item.get_closest_marker("real_data") and not os.environ.get("SVA_DATA_DIR"):
+            item.add_marker(pytest.mark.skip(reason="needs the real data sets under SVA_DATA_DIR"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory):
+    torch.set_num_threads(1)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SVA_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="session")
+def table():
+    """3,000 constructed sentences in Linzen's columns, half of them with attractors."""
+    return linzen_table(generate(3000, seed=1, attractors=[5, 3, 1, 0.5, 0.5]))
+
+
+@pytest.fixture(scope="session")
+def corpus_file(table, tmp_path_factory) -> Path:
+    path = tmp_path_factory.mktemp("corpus") / "corpus.tsv"
+    table.to_csv(path, sep="\t", index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tiny(corpus_file):
+    """The config of a run that takes a second."""
+    return {
+        "data": "LinzenDataModule",
+        "data.path": str(corpus_file),
+        "data.train_size": 400,
+        "model.network.embedding_width": 20,
+        "model.network.hidden_width": 20,
+        "trainer.max_epochs": 2,
+        "trainer.accelerator": "cpu",
+        "trainer.enable_progress_bar": False,
+    }
+
+
+@pytest.fixture(scope="session")
+def trained(tiny, tmp_path_factory):
+    """Gives the run folder of a tiny model of a given class; each is trained once."""
+    root = tmp_path_factory.mktemp("trained")
+
+    def folder(model="GrammaticalityClassifier"):
+        if not (root / model).exists():
+            sva.fit({"model": model}, tiny, out=root / model)
+        return root / model
+
+    return folder
