@@ -7,8 +7,9 @@ import numpy as np
 from datamodules.agreement.corpus import NO_VALUE, PENN_TAGS
 from datamodules.agreement.modules import LinzenDataModule
 from datamodules.batches import Task
+from datamodules.overlap import TrainingRecord
 from datamodules.sequences import Array
-from datamodules.splits import Split, TrainingRecord
+from datamodules.splits import Split
 from datamodules.vocabulary import SPECIALS, Vocabulary, frequent_words
 
 

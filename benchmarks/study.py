@@ -13,7 +13,7 @@ SEEDS = 5
 
 
 def run(workload: Workload) -> None:
-    job = Job("classifier", 1, 50, 50, 64, workload.rows(20_000), epochs=3)
+    job = Job("classifier", 1, 50, 50, 64, workload.rows(27_000), epochs=4)
     grid = {"cell": {"key": "model.network.cell", "values": list(CELL_NAMES)}}
     recipe, out = workload.scratch / "study.yaml", workload.scratch / "study"
     recipe.write_text(yaml.safe_dump({"seeds": SEEDS, "base": workload.config(job), "grid": grid}, sort_keys=False))
@@ -26,7 +26,7 @@ def run(workload: Workload) -> None:
     ours("--seeds=1", "--set=trainer.max_steps=1", "--set=model.network.compiled=true")  # fills the caches
     baseline, times = 0.0, list[float]()
     for seed in range(SEEDS):  # our repeats are spread among the baseline's seeds
-        baseline += sum(workload.baseline_seconds(job, cell, seed) for cell in CELL_NAMES)
+        baseline += sum(sum(workload.baseline_epochs(job, cell, seed)) for cell in CELL_NAMES)
         while len(times) < round((seed + 1) * workload.repeats / SEEDS):
             times.append(ours())
     operations = SEEDS * sum(workload.operations(job, cell) for cell in CELL_NAMES)

@@ -2,7 +2,8 @@
 
 import statistics
 import time
-from typing import Any
+from dataclasses import replace
+from itertools import pairwise
 
 import torch
 from lightning import Callback
@@ -14,9 +15,9 @@ from lightning_sva.runs.settings import as_flags
 
 def run(workload: Workload) -> None:
     jobs = {
-        "classifier 1 x 50": Job("classifier", 1, 50, 50, 64, workload.rows(10_000)),
-        "language model 2 x 200": Job("lm", 2, 200, 200, 128, workload.rows(1536)),
-        "language model 2 x 650": Job("lm", 2, 650, 200, 128, workload.rows(768)),
+        "classifier 1 x 50": Job("classifier", 1, 50, 50, 64, workload.rows(8000)),
+        "language model 2 x 200": Job("lm", 2, 200, 200, 128, workload.rows(1024)),
+        "language model 2 x 650": Job("lm", 2, 650, 200, 128, workload.rows(512)),
     }
     print_row("work", "cell", "baseline, sentences/s", "ours", "ratio", "share of peak", header=True)
     for name, job in jobs.items():
@@ -26,35 +27,37 @@ def run(workload: Workload) -> None:
 
 
 def _compare(workload: Workload, name: str, job: Job, cell: str) -> list[float]:
-    """The two take turns, so that a drift of the machine's speed meets both."""
-    _our_seconds(
-        workload, job, cell, {"trainer.max_steps": 1, "model.network.compiled": True}
-    )  # fills the kernel cache
-    turns = [
-        (workload.baseline_seconds(job, cell, seed), _our_seconds(workload, job, cell, {"seed_everything": seed}))
-        for seed in range(workload.repeats)
-    ]
-    baseline, ours = (statistics.median(seconds) for seconds in zip(*turns, strict=True))
-    ratios, share = [theirs / mine for theirs, mine in turns], workload.operations(job, cell) / ours / workload.peak
+    """Each epoch but the first, which pays for warming up, is one timing."""
+    longer = replace(job, epochs=1 + workload.repeats)
+    theirs, mine = workload.baseline_epochs(longer, cell, seed=0)[1:], _our_epochs(workload, longer, cell)[1:]
+    ratios, (baseline, ours) = (
+        [a / b for a, b in zip(theirs, mine, strict=True)],
+        map(statistics.median, (theirs, mine)),
+    )
     speeds = (f"{job.examples / seconds:,.0f}" for seconds in (baseline, ours))
-    print_row(name, cell, *speeds, with_range(ratios, ".1f"), f"{share:.0%}")
+    print_row(
+        name, cell, *speeds, with_range(ratios, ".1f"), f"{workload.operations(job, cell) / ours / workload.peak:.0%}"
+    )
     return ratios
 
 
-def _our_seconds(workload: Workload, job: Job, cell: str, settings: dict[str, Any]) -> float:
+def _our_epochs(workload: Workload, job: Job, cell: str) -> list[float]:
     loop_only = {"limit_val_batches": 0, "enable_checkpointing": False, "enable_progress_bar": False}
-    config = workload.config(job) | {"model.network.cell": cell, "trainer": loop_only} | settings
+    config = workload.config(job) | {"model.network.cell": cell, "trainer": loop_only}
     assembly, clock = Assembly(as_flags([config])), _Clock()
     with quiet_lightning():
         assembly.make_trainer(workload.scratch, clock).fit(assembly.model, datamodule=assembly.datamodule)
-    return clock.seconds
+    return [end - start for start, end in pairwise(clock.times)]
 
 
 class _Clock(Callback):
-    def on_train_start(self, *_: object) -> None:
-        self.start = time.perf_counter()
+    def __init__(self) -> None:
+        self.times: list[float] = []
 
-    def on_train_end(self, *_: object) -> None:
+    def on_train_epoch_start(self, *_: object) -> None:
         if torch.cuda.is_initialized():
             torch.cuda.synchronize()
-        self.seconds = time.perf_counter() - self.start
+        self.times.append(time.perf_counter())
+
+    def on_train_end(self, *_: object) -> None:
+        self.on_train_epoch_start()

@@ -88,8 +88,8 @@ class Workload:
             "trainer.accelerator": self.device,
         }
 
-    def baseline_seconds(self, job: Job, cell: str, seed: int) -> float:
-        """The time of the baseline's training loops alone, by its own clock, in a process of its own."""
+    def baseline_epochs(self, job: Job, cell: str, seed: int) -> list[float]:
+        """The seconds of each of the baseline's training loops alone, by its own clock, in a process of its own."""
         flags = [f"--{name}={value}" for name, value in (vars(job) | {"cell": cell, "seed": seed}).items()]
         command = [
             sys.executable,
@@ -100,7 +100,7 @@ class Workload:
             *flags,
         ]
         lines = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
-        return float(sum(epoch["examples"] / epoch["examples_per_s"] for epoch in map(json.loads, lines)))
+        return [epoch["examples"] / epoch["examples_per_s"] for epoch in map(json.loads, lines)]
 
     def operations(self, job: Job, cell: str) -> float:
         """The floating-point operations that the job's matrix products need, forward and back, without padding."""

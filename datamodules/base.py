@@ -13,7 +13,8 @@ from datamodules.batches import Examples, Loader, Task
 from datamodules.cache import digest
 from datamodules.errors import InputError, require_at_least, require_share
 from datamodules.files import sha256
-from datamodules.splits import Split, TrainingRecord
+from datamodules.overlap import TrainingRecord
+from datamodules.splits import Split
 from datamodules.vocabulary import Vocabulary
 
 

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import os
 import shutil
+import unicodedata
 import uuid
 import zlib
 from collections.abc import Iterator
@@ -17,7 +18,7 @@ MAX_LINE_CHARACTERS = 10_000_000
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, with their ends. A name that ends in .gz means gzip."""
+    """The lines of a UTF-8 file, with their ends and with accents composed. A name that ends in .gz means gzip."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     number = 0
     try:
@@ -25,7 +26,7 @@ def read_lines(path: Path) -> Iterator[str]:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError.at(path, number, f"the line exceeds {MAX_LINE_CHARACTERS:,} characters")
-                yield line
+                yield unicodedata.normalize("NFC", line)
     except UnicodeDecodeError as error:
         line_number = number + 1 + error.object[: error.start].count(b"\n")
         raise InputError.at(path, line_number, "this is not UTF-8 text; save the file as UTF-8") from None

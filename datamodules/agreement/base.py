@@ -1,5 +1,6 @@
 """From an agreement corpus and its split to a vocabulary, examples and items."""
 
+import zlib
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 
@@ -11,8 +12,10 @@ from datamodules.agreement.items import describe
 from datamodules.agreement.tasks import Encoded, encode, make_examples, needs_both_forms
 from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Task
+from datamodules.cache import digest
+from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
 from datamodules.sequences import Array
-from datamodules.splits import SEEN, Split, TrainingRecord, overlap_keys
+from datamodules.splits import Split
 from datamodules.vocabulary import SPECIALS, UNKNOWN, Vocabulary, frequent_words, with_unknowns
 
 
@@ -29,6 +32,10 @@ class AgreementDataModule(SentenceDataModule):
     def rows(self, split: Split) -> Array:
         """The numbers of the split's rows in `corpus`; never none."""
 
+    @property
+    def split_id(self) -> str:
+        return digest(super().split_id, zlib.crc32(self.corpus["key"].tobytes()))  # a new reader may move the split
+
     def prepare_data(self) -> None:
         len(self.corpus)  # fills the cache
 
@@ -38,8 +45,8 @@ class AgreementDataModule(SentenceDataModule):
         words = frequent_words(train.types, train.words.values[is_word], self.min_count, self.vocabulary_size)
         vocabulary = _shown_vocabulary(task, train, words)
         known = encode(self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary)
-        keys = (overlap_keys(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
-        return vocabulary, TrainingRecord(self.split_id, len(train), *map(np.unique, keys))
+        keys = (remember(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
+        return vocabulary, TrainingRecord(self.split_id, len(train), *keys)
 
     def _shown(self, corpus: Corpus) -> Corpus:
         """The rows as the model gets to see them."""
@@ -50,12 +57,11 @@ class AgreementDataModule(SentenceDataModule):
         if self.record.split_id == self.split_id:
             return np.zeros(len(corpus), bool)
         words, verb = encode(corpus, self.vocabulary).words, corpus["verb"]
-        twins = words.replaced(verb, self.vocabulary.word_ids(corpus.types)[corpus["foil"]])
-        keys = [overlap_keys(text, self.vocabulary) for text in (words, twins)]
-        seen: Array = np.isin(keys[0], self.record.sentence_keys) | np.isin(keys[1], self.record.sentence_keys)
         if not len(self.record.sentence_keys):  # the model was trained on prefixes alone
-            seen = np.isin(overlap_keys(words.prefixes(verb), self.vocabulary), self.record.prefix_keys)
-        return seen
+            return recognize(words.prefixes(verb), self.vocabulary, self.record.prefix_keys)
+        twins = words.replaced(verb, self.vocabulary.word_ids(corpus.types)[corpus["foil"]])
+        own, twin = (recognize(text, self.vocabulary, self.record.sentence_keys) for text in (words, twins))
+        return np.asarray(own | twin)
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
         corpus = self.corpus.take(self.rows("test" if split == "predict" else split))
@@ -69,7 +75,9 @@ class AgreementDataModule(SentenceDataModule):
             skipped[corpus["foil"] == NO_VALUE] = "verb has no opposite form"
         if split != "predict":
             skipped[self._seen(split, corpus)] = SEEN
-        text = encoded.words if needs_both_forms(self.task) else encoded.words.prefixes(encoded.verb)
+        text = encoded.words if self.task == "lm" else encoded.words.replaced(encoded.verb, encoded.right)
+        if not needs_both_forms(self.task):
+            text = text.prefixes(encoded.verb + (self.task == "inflection"))
         items = describe(corpus).assign(
             words=text.lengths,
             unknown_words=text.sums(~self.vocabulary.is_word[text.values]),

@@ -25,10 +25,7 @@ def describe(corpus: Corpus) -> pd.DataFrame:
         first_noun, nearest_noun = _noun_numbers(corpus)
         items["intervening"], items["distance"] = corpus["intervening"], corpus["verb"] - corpus["subject"]
         items["last_intervening"] = _named((last != NO_VALUE) * (1 + (last != plural)), ["none", "same", "opposite"])
-        items["correct_nearest_noun"], items["correct_first_noun"] = (
-            nearest_noun == plural,
-            first_noun == plural,
-        )
+        items["correct_nearest_noun"], items["correct_first_noun"] = (nearest_noun == plural, first_noun == plural)
     return items
 
 

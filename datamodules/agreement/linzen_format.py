@@ -34,14 +34,7 @@ def read_linzen(path: Path) -> Corpus:
     """Reads and checks a whole file. Its indices count from 1."""
     words, tags = TypeTable(normalize), TypeTable(str.upper)
     rows = iter(
-        tqdm(
-            read_columns(path, COLUMNS),
-            f"Reading {path.name}",
-            unit=" rows",
-            delay=2,
-            leave=False,
-            disable=None,
-        )
+        tqdm(read_columns(path, COLUMNS), f"Reading {path.name}", unit=" rows", delay=2, leave=False, disable=None)
     )
     blocks = []
     while block := list(islice(rows, _ROWS_AT_ONCE)):
@@ -83,8 +76,7 @@ class _Block:
         self.refuse(length == 0, lambda i: "the sentence is empty")
         self.refuse(length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}")
         self.refuse(
-            tags.lengths != length,
-            lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags",
+            tags.lengths != length, lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags"
         )
         columns = {
             "line": self.lines,
@@ -108,10 +100,7 @@ class _Block:
             ),
         )
         self.refuse(subject >= verb, lambda i: "subj_index must come before verb_index")
-        self.refuse(
-            intervening >= verb - subject,
-            lambda i: "n_intervening exceeds the words between subject and verb",
-        )
+        self.refuse(intervening >= verb - subject, lambda i: "n_intervening exceeds the words between subject and verb")
         self.refuse(columns["attractors"] > intervening, lambda i: "n_diff_intervening exceeds n_intervening")
         self.refuse(
             (intervening == 0) != (columns["last_plural"] == NO_VALUE),

@@ -18,9 +18,10 @@ from datamodules.agreement.tasks import encode
 from datamodules.batches import Examples, Task
 from datamodules.cache import cached_path, code_version, digest
 from datamodules.errors import InputError, require_at_least, require_one_of
+from datamodules.overlap import TrainingRecord, recognize
 from datamodules.sequences import Array
 from datamodules.sources import locate, portable
-from datamodules.splits import Split, TrainingRecord, overlap_keys, split_by_key
+from datamodules.splits import Split, split_by_key
 from datamodules.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
@@ -189,7 +190,7 @@ class SimplifiedLinzenDataModule(AgreementDataModule):
         """The release's own files overlap, and only prefixes can be compared."""
         if self.record.split_id != self.split_id:
             prefixes = encode(corpus, self.vocabulary).words.prefixes(corpus["verb"])
-            return np.isin(overlap_keys(prefixes, self.vocabulary), self.record.prefix_keys)
+            return recognize(prefixes, self.vocabulary, self.record.prefix_keys)
         earlier = self._files_by_split["train"] + (self._files_by_split["validation"] if split == "test" else [])
         return np.isin(corpus["key"], self.corpus["key"][self.corpus["file"] < len(earlier)])
 

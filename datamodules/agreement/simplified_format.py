@@ -11,7 +11,9 @@ from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.sequences import MAX_WORDS, TypeTable, word_codes
 
-_LINE = re.compile(r"\s*(VBZ|VBP)[\t ]+(\S.*)", re.IGNORECASE)
+_LINE = re.compile(r'\s*"?(VBZ|VBP)"?(?: *[\t,;]| )\s*(\S.*)', re.IGNORECASE)
+# A spreadsheet's quotes. The release's own quotation marks are words, and so have a space after them.
+_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*+)"')
 _ATTRACTORS_IN_NAME = re.compile(r"\.test\.(\d+)(\.gz)?$")
 
 
@@ -47,9 +49,11 @@ def _read_file(path: Path) -> list[tuple[int, int, int, str]]:
         tag, prefix = match[1].upper(), match[2].rstrip()
         if "\t" in prefix:
             raise InputError.at(path, number, "expected two columns, the verb's tag and the words before the verb")
-        if len(prefix) > MAX_WORDS and len(prefix.split()) >= MAX_WORDS:
+        if quoted := _QUOTED.fullmatch(prefix):
+            prefix = quoted[1].replace('""', '"')
+        if len(words := prefix.split()) >= MAX_WORDS:
             raise InputError.at(path, number, f"the sentence has more than {MAX_WORDS} words")
-        rows.append((number, VERB_NUMBERS[tag], attractors, f"{prefix} {tag}"))
+        rows.append((number, VERB_NUMBERS[tag], attractors, " ".join([*words, tag])))
     if not rows:
         raise InputError.at(path, 1, "the file is empty")
     return rows

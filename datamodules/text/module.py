@@ -13,9 +13,10 @@ from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Task
 from datamodules.cache import Arrays, cached_arrays, code_version, digest
 from datamodules.errors import InputError, require_at_least, require_one_of
+from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate, portable
-from datamodules.splits import SEEN, Split, TrainingRecord, overlap_keys, split_by_key
+from datamodules.splits import Split, split_by_key
 from datamodules.text.reading import Tokenizer, cut_sentences, read_text
 from datamodules.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, frequent_words, with_unknowns
 
@@ -54,7 +55,7 @@ class TextDataModule(SentenceDataModule):
 
     @property
     def split_id(self) -> str:
-        return digest(super().split_id, list(self.hashes), self.max_length)
+        return digest(super().split_id, list(self.hashes), self.max_length, *_reader_version())
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
         self._require_language_model(task)
@@ -63,7 +64,7 @@ class TextDataModule(SentenceDataModule):
         words = frequent_words(text["types"], train.values, self.min_count, self.vocabulary_size)
         vocabulary = Vocabulary((*SPECIALS, *words), (), self.lowercase, self.tokenizer)
         known = Sequences.join([train, validation])
-        keys = np.unique(overlap_keys(known.with_values(vocabulary.word_ids(text["types"])[known.values]), vocabulary))
+        keys = remember(known.with_values(vocabulary.word_ids(text["types"])[known.values]), vocabulary)
         return vocabulary, TrainingRecord(self.split_id, len(train), keys, keys[:0])
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
@@ -78,7 +79,7 @@ class TextDataModule(SentenceDataModule):
             return Examples(words.framed(START, END), {"item": np.arange(len(words))}), pd.DataFrame()
         seen = np.zeros(len(words), bool)
         if split != "predict" and self.record.split_id != self.split_id:
-            seen = np.isin(overlap_keys(words, vocabulary), self.record.sentence_keys)
+            seen = recognize(words, vocabulary, self.record.sentence_keys)
         items = pd.DataFrame({"line": text["line"]} if split == "predict" else {}).assign(
             sentence=pd.array(sentences.texts(text["types"]), "str"),
             words=words.lengths,
@@ -107,8 +108,9 @@ class TextDataModule(SentenceDataModule):
                 "key": sentences.keys(word_codes(word.lower() for word in table.types)),
             }
 
-        code = code_version("files.py", "sequences.py", "text/*.py"), version("spacy")
-        return cached_arrays(digest(list(self.hashes.values()), tokenizer, lowercase, self.max_length, *code), read)
+        return cached_arrays(
+            digest(list(self.hashes.values()), tokenizer, lowercase, self.max_length, *_reader_version()), read
+        )
 
     def _lines(self, text: dict[str, Any]) -> Sequences:
         if len(self.files) > 1:
@@ -141,3 +143,7 @@ class TextDataModule(SentenceDataModule):
     def _require_language_model(self, task: Task) -> None:
         if task != "lm":
             raise InputError(f"{self.path}: plain text has no labels, so it trains and tests LanguageModel alone")
+
+
+def _reader_version() -> tuple[str, str]:
+    return code_version("files.py", "sequences.py", "text/*.py"), version("spacy")

@@ -29,7 +29,7 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     if options.command == "predict":
         print(f"{len(table):,} predictions: {Path(table.attrs['folder'], 'predictions.csv')}")
     else:
-        print(overview(table).to_string(index=False), *notices(table), _report_line(table), sep="\n")
+        print(overview(table).to_text(), *notices(table), _report_line(table), sep="\n")
     return 0
 
 

@@ -1,6 +1,7 @@
 """Reads the command line and hands over to one function. Nothing heavy is imported before a command needs it."""
 
 import argparse
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -22,6 +23,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options, flags = parser.parse_known_args(arguments)
     if flags and options.command not in _LIGHTNING_COMMANDS:
         parser.error(f"unrecognized arguments: {' '.join(flags)}")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the tables have a few signs beyond ASCII
     logging.basicConfig(format="%(message)s")
     for package in ("lightning_sva", "datamodules"):
         logging.getLogger(package).setLevel(logging.INFO)
@@ -61,10 +64,7 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="the study's folder (default: runs/NAME)")
     parser.add_argument("--data", metavar="PATH", help="the corpus, in place of the recipe's own")
     parser.add_argument("--seeds", type=int, metavar="N", help="seeds for every grid point")
-    for flag, shape, text in (
-        ("--only", "AXIS=A,B", "narrow the grid"),
-        ("--set", "KEY=VALUE", "override the config"),
-    ):
+    for flag, shape, text in (("--only", "AXIS=A,B", "narrow the grid"), ("--set", "KEY=VALUE", "override the config")):
         parser.add_argument(
             flag, metavar=shape, help=f"{text}; may be repeated", action="append", default=[], type=_pair
         )

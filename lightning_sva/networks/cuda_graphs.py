@@ -1,12 +1,13 @@
 """Replays a loop of small GPU kernels as one CUDA graph, so that no step waits for its launch."""
 
+import gc
 from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
 
-# Each recorded shape keeps its tensors alive, so only so many bytes of arguments are recorded per function.
-_BUDGET_BYTES = 1 << 29
+# Each recorded shape keeps its tensors alive. Once a function's add up to this, further shapes run directly.
+_BUDGET_BYTES = 1 << 30
 
 
 class Replayed:
@@ -19,11 +20,10 @@ class Replayed:
     def __call__(self, *arguments: Tensor) -> Sequence[Tensor]:
         shapes = tuple(argument.shape for argument in arguments)
         if shapes not in self.recordings:
-            size = sum(argument.nbytes for argument in arguments)
-            if size > self.bytes_left or torch.is_inference_mode_enabled():
+            if self.bytes_left <= 0 or torch.is_inference_mode_enabled():
                 return self.function(*arguments)
-            self.bytes_left -= size
-            self.recordings[shapes] = _Recording(self.function, arguments)
+            recording = self.recordings[shapes] = _Recording(self.function, arguments)
+            self.bytes_left -= sum(tensor.nbytes for tensor in (*recording.arguments, *recording.results))
         return self.recordings[shapes].replay(arguments)
 
 
@@ -33,8 +33,14 @@ class _Recording:
         # A first, direct call lets cuBLAS and Triton set up, which no graph may do, and checks the recording.
         expected = function(*(argument.clone() for argument in arguments))
         self.graph = torch.cuda.CUDAGraph()
-        with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
-            self.results = function(*self.arguments)
+        collecting = gc.isenabled()
+        gc.disable()  # freeing an earlier model's graphs in the middle of a recording would spoil it
+        try:
+            with torch.cuda.graph(self.graph, capture_error_mode="thread_local"):
+                self.results = function(*self.arguments)
+        finally:
+            if collecting:
+                gc.enable()
         torch.testing.assert_close(self.replay(arguments), list(expected), rtol=1e-3, atol=1e-4, equal_nan=True)
 
     def replay(self, arguments: Sequence[Tensor]) -> list[Tensor]:

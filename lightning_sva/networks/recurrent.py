@@ -1,6 +1,5 @@
 """A stack of recurrent layers over word embeddings."""
 
-import inspect
 from typing import Any, Literal
 
 import torch
@@ -99,10 +98,9 @@ class RecurrentNetwork(Network):
     def _new_cell(self, input_width: int) -> Cell:
         cell_class = find_cell(self.cell)
         try:
-            inspect.signature(cell_class).bind(input_width, self.hidden_width, **self.cell_options)
+            return cell_class(input_width, self.hidden_width, **self.cell_options)
         except TypeError as error:
-            raise InputError(f"cell_options of {self.cell}: {error}") from None
-        return cell_class(input_width, self.hidden_width, **self.cell_options)
+            raise InputError(f"cell_options of {self.cell}, {self.cell_options}: {error}") from error
 
     def _scan(self, cell: nn.Module, inputs: Tensor) -> Tensor:
         """Runs one cell in the fastest way that is open; all ways give the same numbers up to rounding."""

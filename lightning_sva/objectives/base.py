@@ -11,7 +11,8 @@ from torch import Tensor
 from datamodules.base import SentenceDataModule
 from datamodules.batches import Batch, Task
 from datamodules.errors import InputError, require_at_least, require_one_of
-from datamodules.splits import Split, TrainingRecord
+from datamodules.overlap import TrainingRecord
+from datamodules.splits import Split
 from datamodules.vocabulary import Vocabulary
 from lightning_sva.components import describe
 from lightning_sva.networks import Network
@@ -76,12 +77,7 @@ class Objective(LightningModule, ABC):
         require_one_of(Schedule, schedule=schedule)
         require_one_of(Selection, select_by=select_by)
         self.network, self.learning_rate, self.weight_decay = network, learning_rate, weight_decay
-        self.schedule, self.patience, self.max_halvings, self.select_by = (
-            schedule,
-            patience,
-            max_halvings,
-            select_by,
-        )
+        self.schedule, self.patience, self.max_halvings, self.select_by = (schedule, patience, max_halvings, select_by)
         self.history = History(select_by)
         self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
         self._random_states: list[Tensor] = []
@@ -126,6 +122,8 @@ class Objective(LightningModule, ABC):
     def setup(self, stage: str) -> None:
         if self.trainer.world_size > 1:
             raise InputError("a run uses one device so far; set trainer.devices to 1")
+        if self.trainer.strategy.root_device.type == "cuda":
+            torch.backends.cudnn.allow_tf32 = False  # or LSTM and GRU would be less exact than the other cells
         self.prepare_for(self.data)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
@@ -143,7 +141,8 @@ class Objective(LightningModule, ABC):
             self.prepare_for(self.data)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=True)
+        fused = "mixed" not in self.trainer.precision  # there, Lightning cannot clip for a fused optimizer
+        return torch.optim.AdamW(self.parameters(), self.learning_rate, weight_decay=self.weight_decay, fused=fused)
 
     def configure_gradient_clipping(
         self,
@@ -168,6 +167,7 @@ class Objective(LightningModule, ABC):
         self._loss_divisor = self.data.batch_size * self.predictions_per_example()
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
         self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
+        self._stop_at_last_halving()  # a resumed run may have got there already
         if self._random_states:
             torch.set_rng_state(self._random_states[0].cpu())
             if self.device.type == "cuda" and len(self._random_states) > 1:
@@ -180,6 +180,10 @@ class Objective(LightningModule, ABC):
         total, count = self.training_loss(batch)
         self.train_loss.update(total, count)
         return total / self._loss_divisor
+
+    def on_train_batch_end(self, *_: object) -> None:
+        if self.global_step == self._total_steps:  # have the final weights validated, wherever training ends
+            self.trainer.check_val_every_n_epoch, self.trainer.should_stop = 1, True
 
     def validation_step(self, batch: Batch) -> dict[str, Tensor]:
         scores = self.score(batch)
@@ -229,15 +233,13 @@ class Objective(LightningModule, ABC):
         loop = self.trainer.fit_loop.epoch_loop
         epoch = self.current_epoch + loop.batch_progress.current.ready / self.trainer.num_training_batches
         validation = self.data.examples("validation")
-        row = {
-            "epoch": epoch,
-            "step": self.global_step,
-            "train_loss": float(self.train_loss.compute()),
-            **measured,
-        }
+        row = {"epoch": epoch, "step": self.global_step, "train_loss": float(self.train_loss.compute()), **measured}
         self.history.rows.append(row | {"validation_sentences": len(validation.words) // validation.group})
         self.log("train_loss", row["train_loss"], prog_bar=True)
         self.train_loss.reset()
+        self._stop_at_last_halving()
+
+    def _stop_at_last_halving(self) -> None:
         if self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf):
             self.trainer.should_stop = True
 

@@ -93,8 +93,4 @@ def _predictions(top: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
     """The states that predict a real word, those words, and their places in a flat (time, batch) grid."""
     steps = torch.arange(1, batch.words.shape[1], device=top.device)
     places = (steps[:, None] < batch.lengths).flatten().nonzero().squeeze(1)
-    return (
-        top.transpose(0, 1).flatten(0, 1).index_select(0, places),
-        batch.words.T[1:].flatten()[places],
-        places,
-    )
+    return (top.transpose(0, 1).flatten(0, 1).index_select(0, places), batch.words.T[1:].flatten()[places], places)

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 
 from datamodules.errors import InputError
-from datamodules.splits import TrainingRecord
+from datamodules.overlap import TrainingRecord
 from datamodules.vocabulary import Vocabulary
 
 KEY = "lightning_sva"
@@ -16,12 +16,7 @@ FORMAT_VERSION = 1
 def pack(vocabulary: Vocabulary, record: TrainingRecord, **more: object) -> dict[str, Any]:
     """The entry, made only of what `weights_only=True` can load."""
     keys = {name: torch.tensor(getattr(record, name)) for name in ("sentence_keys", "prefix_keys")}
-    return {
-        "format": FORMAT_VERSION,
-        "vocabulary": asdict(vocabulary),
-        "record": asdict(record) | keys,
-        **more,
-    }
+    return {"format": FORMAT_VERSION, "vocabulary": asdict(vocabulary), "record": asdict(record) | keys, **more}
 
 
 def entry_of(checkpoint: object) -> dict[str, Any]:

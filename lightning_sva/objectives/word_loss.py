@@ -18,7 +18,8 @@ def summed_word_loss(states: Tensor, head: nn.Linear, targets: Tensor) -> Tensor
     if states.is_cpu and is_plain_float32(states):
         loss: Tensor = _WordLoss.apply(states, head.weight, head.bias, targets)
         return loss
-    options = nn.LinearCrossEntropyOptions() if is_plain_float32(states) else None
+    chunks = nn.LinearCrossEntropyOptions(batch_chunk_size=8 * _rows_at_once(head.weight), chunking_method=None)
+    options = chunks if is_plain_float32(states) else None
     return F.linear_cross_entropy(states, head.weight, targets, linear_bias=head.bias, reduction="sum", options=options)
 
 

@@ -41,11 +41,7 @@ def panel_grid(
     margins = {"left": 0.8 / width, "right": 1 - 0.1 / width, "bottom": 0.9 / height, "top": 1 - 0.3 / height}
     figure = Figure((width, height))
     grid = figure.subplots(
-        len(rows),
-        len(columns),
-        sharey=True,
-        squeeze=False,
-        gridspec_kw={**margins, "wspace": 0.08, "hspace": 0.22},
+        len(rows), len(columns), sharey=True, squeeze=False, gridspec_kw={**margins, "wspace": 0.08, "hspace": 0.22}
     )
     for column, top, bottom in zip(columns, grid[0], grid[-1], strict=True):
         top.set_title(column, y=1)

@@ -12,6 +12,8 @@ from matplotlib.figure import Figure
 from datamodules.files import replacing, write_text
 from lightning_sva.report.figures import house_style
 
+Row = dict[tuple[str, str], str]  # text by (group, name)
+
 
 @dataclass(frozen=True)
 class Table:
@@ -28,6 +30,17 @@ class Table:
     cells: pd.DataFrame
     n_labels: int
     n_footer_rows: int = 0
+
+    @classmethod
+    def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> "Table":
+        cells = pd.DataFrame(rows).fillna("")
+        return cls(
+            name, caption, cells.set_axis(pd.MultiIndex.from_tuples(cells.columns), axis=1), n_labels, n_footer_rows
+        )
+
+    def to_text(self) -> str:
+        text: str = self.cells.to_string(index=False)
+        return text
 
     @property
     def groups(self) -> list[tuple[str, int]]:

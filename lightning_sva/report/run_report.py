@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from lightning_sva.report.page import Report, Section, Table
+from lightning_sva.report.page import Report, Row, Section, Table
 from lightning_sva.report.wording import BASELINES, SYNTHETIC, is_synthetic, name_of, provenance_facts, share
 
 _COLUMNS = {
@@ -19,24 +19,20 @@ _COLUMNS = {
 AT_CHANCE = "This model's validation accuracy stayed at chance, so its scores say nothing about agreement."
 
 
-def overview(results: pd.DataFrame) -> pd.DataFrame:
+def overview(results: pd.DataFrame, caption: str = "") -> Table:
     """One evaluation's results as text, with a row per condition."""
     conditions = list(results.columns[: results.columns.get_loc("metric")])
-    rows: dict[str, dict[tuple[str, str], str]] = {}
+    rows: dict[str, Row] = {}
     for row in results[results["metric"].isin(_COLUMNS)].to_dict("records"):
         label = next((f"{name_of(name)}: {row[name]}" for name in conditions if row[name] != "all"), "all")
         cells, metric = rows.setdefault(label, {("", "items"): label}), row["metric"]
         if metric == "skipped":
-            cells["", "scored"], cells["", "skipped"] = (
-                f"{row['n'] - row['value']:,.0f}",
-                f"{row['value']:,.0f}",
-            )
+            cells["", "scored"], cells["", "skipped"] = (f"{row['n'] - row['value']:,.0f}", f"{row['value']:,.0f}")
         else:
             cells[_COLUMNS[metric]] = f"{row['value']:.1f}" if metric == "perplexity" else share(row["value"])
         if metric == "accuracy":
             cells[_COLUMNS[metric]] += f" [{share(row['low'])}, {share(row['high'])}]"
-    table = pd.DataFrame(list(rows.values())).fillna("")
-    return table.set_axis(pd.MultiIndex.from_tuples(table.columns), axis=1)
+    return Table.of_rows("scores", caption, list(rows.values()), n_labels=1)
 
 
 def notices(results: pd.DataFrame) -> list[str]:
@@ -54,7 +50,7 @@ def run_report(results: pd.DataFrame, config: Mapping[str, Any], provenance: Map
     return Report(
         title=f"{model}: {'validation' if provenance['kind'] == 'validate' else 'test'} results",
         lead=f"Trained on {rows:,.0f} sentences, and scored on {', '.join(provenance['data'])}.",
-        sections=[Section("Scores", [Table("scores", caption, overview(results), n_labels=1)])],
+        sections=[Section("Scores", [overview(results, caption)])],
         notices=[SYNTHETIC] * is_synthetic(data) + notices(results),
         facts=provenance_facts(provenance),
     )

@@ -23,6 +23,7 @@ from datamodules.errors import InputError
 from lightning_sva.components import describe
 from lightning_sva.objectives import Objective
 from lightning_sva.runs.checkpoints import WholeFileIO
+from lightning_sva.runs.settings import names_a_file
 
 _TRAINER_DEFAULTS = {
     "devices": 1,
@@ -47,8 +48,7 @@ class Assembly(LightningCLI):
     datamodule: SentenceDataModule
 
     def __init__(self, flags: Sequence[str], command: str = "fit") -> None:
-        names_file = any(flag.startswith(("--data.path", "--data.init_args.path")) for flag in flags)
-        default_data = "--data=LinzenDataModule" if names_file else "--data=ConstructedDataModule"
+        default_data = "--data=LinzenDataModule" if names_a_file(flags) else "--data=ConstructedDataModule"
         with quiet_lightning():
             super().__init__(
                 Objective,
@@ -64,6 +64,8 @@ class Assembly(LightningCLI):
                 auto_configure_optimizers=False,
                 load_from_checkpoint_support=False,
             )
+        if names_a_file(flags) and not hasattr(self.datamodule, "path"):
+            raise InputError(f"data.path is given, but a later setting picks {type(self.datamodule).__name__}")
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         for name, text in _OWN_FLAGS.items():
@@ -76,8 +78,8 @@ class Assembly(LightningCLI):
             raise InputError(_shorten(str(error))) from None
         if misplaced := [name for name in _OWN_FLAGS if self.config.pop(name) is not None]:
             raise InputError(f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config")
-        if self.config.seed_everything is False:
-            raise InputError("seed_everything must be a number, so that the run can be repeated")
+        if self.config.seed_everything is False or not 0 <= self.config.seed_everything < 2**32:
+            raise InputError("seed_everything must be a number from 0 to 2**32 - 1, so that the run can be repeated")
 
     def instantiate_classes(self) -> None:
         try:
@@ -112,7 +114,7 @@ class Assembly(LightningCLI):
 
 @contextmanager
 def quiet_lightning() -> Iterator[None]:
-    """Hides Lightning's tips and hardware lines, and notices of changes in library versions that the project excludes."""
+    """Hides Lightning's tips and hardware lines, and notices about library versions that the project excludes."""
     loggers = [logging.getLogger(f"lightning.{part}") for part in ("pytorch", "fabric")]
     levels = [logger.level for logger in loggers]
     with warnings.catch_warnings():

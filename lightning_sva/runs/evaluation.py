@@ -19,7 +19,7 @@ from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly, quiet_lightning
 from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
 from lightning_sva.runs.identity import differences, flatten
-from lightning_sva.runs.settings import Config, as_flags
+from lightning_sva.runs.settings import Config, as_flags, names_a_file
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
 
@@ -30,11 +30,7 @@ _SPLITS: dict[Command, Split] = {"validate": "validation", "test": "test", "pred
 
 
 def test(
-    model: Place,
-    *configs: Config,
-    out: Place | None = None,
-    trust: Collection[str] = (),
-    flags: Sequence[str] = (),
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Scores a trained model on test data, and returns the results. `attrs["folder"]` names the output folder.
 
@@ -49,22 +45,14 @@ def test(
 
 
 def validate(
-    model: Place,
-    *configs: Config,
-    out: Place | None = None,
-    trust: Collection[str] = (),
-    flags: Sequence[str] = (),
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Like `test`, on the validation split."""
     return _run("validate", model, as_flags(configs, flags), out, trust)
 
 
 def predict(
-    model: Place,
-    *configs: Config,
-    out: Place | None = None,
-    trust: Collection[str] = (),
-    flags: Sequence[str] = (),
+    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Like `test`, but returns the model's output for each test item, or each line of a text, in input order."""
     return _run("predict", model, as_flags(configs, flags), out, trust)
@@ -82,6 +70,8 @@ def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path,
         folders.begin(folder, command, assembly.resolved(), **facts)
         options = {"return_predictions": False} if command == "predict" else {"verbose": False}
         getattr(trainer, command)(model, datamodule=data, **options)
+        if not collector.outputs:
+            raise InputError("the Trainer's limit on batches leaves nothing to score")
         table = _join(data.items(_SPLITS[command]), collector.outputs)
         if command == "predict":
             folders.write_table(table, folder / "predictions.csv")
@@ -98,10 +88,7 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     path = find_checkpoint(name)
     checkpoint = read_checkpoint(path)
     model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
-    own_model = as_flags([{"model": describe(model)}])
-    assembly = Assembly([*own_model, *as_flags([{"data": describe(own_data)}]), *flags], command)
-    if type(assembly.datamodule) is not type(own_data):  # another data set inherits neither path nor caps
-        assembly = Assembly([*own_model, *flags], command)
+    assembly = _assemble(command, describe(model), describe(own_data), flags)
     if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
         raise InputError(f"{path} fixes the model, but {changes}")
     if getattr(own_data, "nouns_only", False) and not getattr(assembly.datamodule, "nouns_only", False):
@@ -111,6 +98,20 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     if command != "predict":
         run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
     return table
+
+
+def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], flags: list[str]) -> Assembly:
+    """The flags on top of the checkpoint's settings. Another file inherits no cap, and another class nothing."""
+    own = data["init_args"]
+    if "path" in own or not names_a_file(flags):
+        assembly = Assembly(as_flags([{"model": model, "data": data}], flags), command)
+        given = describe(assembly.datamodule)
+        if given["class_path"] == data["class_path"]:
+            if given["init_args"].get("path") == own.get("path"):
+                return assembly
+            uncapped = {"data.test_size": None, "data.validation_size": None}
+            return Assembly(as_flags([{"model": model, "data": data}, uncapped], flags), command)
+    return Assembly(as_flags([{"model": model}], flags), command)
 
 
 def _of_run(model: Objective) -> dict[str, Estimate]:

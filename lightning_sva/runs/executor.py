@@ -10,12 +10,15 @@ from contextlib import contextmanager
 import loky
 from tqdm import tqdm
 
+_JOBS_PER_GPU = 4
 _THREAD_SETTINGS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 def default_jobs(threads: int) -> int:
-    """As many workers as the cores that this process may use have room for."""
-    return max(1, int(loky.cpu_count(only_physical_cores=True)) // threads)
+    """As many workers as this process's cores have room for; fewer where they would share a GPU's memory."""
+    jobs = max(1, int(loky.cpu_count(only_physical_cores=True)) // threads)
+    has_gpu = os.path.exists("/dev/nvidiactl") and os.environ.get("CUDA_VISIBLE_DEVICES") != ""
+    return min(jobs, _JOBS_PER_GPU) if has_gpu else jobs
 
 
 @contextmanager

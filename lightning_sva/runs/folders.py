@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -21,7 +22,7 @@ FORMAT_VERSION = 1
 PROVENANCE = "provenance.json"
 
 _PACKAGES = ("lightning-sva", "torch", "lightning", "numpy", "lemminflect")
-_FORMULA_START = r"^(?=\s*[=+\-@])"
+_FORMULA_START = re.compile(r"^(?=\s*[=+\-@])(?![+-][\d.]+(?:e-?\d+)?$)")  # a signed number is harmless
 
 
 @contextmanager

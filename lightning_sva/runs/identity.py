@@ -45,8 +45,9 @@ def differences(stored: Mapping[str, Any], given: Mapping[str, Any]) -> str:
 
 
 def require_same_run(folder: Path, facts: Mapping[str, Any]) -> None:
-    """Refuses a folder that holds anything but the run with this `identity`."""
-    if provenance := read_provenance(folder):
+    """Refuses a folder that holds anything but the run with this `identity`, or a run that never got going."""
+    provenance = read_provenance(folder)
+    if provenance and (provenance["kind"] != "run" or any(folder.glob("*.ckpt")) or provenance["finished"]):
         changes = differences(provenance["identity"], facts) if provenance["kind"] == "run" else "it is no run folder"
         if changes:
             raise InputError(f"{folder} holds other results ({changes}); choose another --out")

@@ -40,5 +40,10 @@ def as_flags(configs: Sequence[Config], flags: Sequence[str] = ()) -> list[str]:
     ]
 
 
+def names_a_file(flags: Sequence[str]) -> bool:
+    """Whether one of the flags itself sets `data.path`."""
+    return any(flag.startswith(("--data.path", "--data.init_args.path")) for flag in flags)
+
+
 def _as_text(value: object) -> str:
     return os.fspath(value) if isinstance(value, str | os.PathLike) else json.dumps(value, default=os.fspath)

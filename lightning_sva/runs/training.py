@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 import torch
+from lightning import Trainer
 
 from datamodules.errors import InputError
 from datamodules.files import replacing, sha256
@@ -61,23 +62,33 @@ def train(assembly: Assembly, folder: Path, start: Path | None = None, **facts: 
     with quiet_lightning():
         trainer = assembly.make_trainer(folder, RunRecorder(folder, _plain_settings(config)))
         model.prepare_for(data, "train", "validation")  # bad data is refused before any folder is made
+        _require_steps(trainer, len(data.train_dataloader()))
         with folders.claimed(folder):
             require_same_run(folder, run)
-            facts |= {
-                "seed": config["seed_everything"],
-                "data": data.hashes,
-                "threads": torch.get_num_threads(),
-            }
+            facts |= {"seed": config["seed_everything"], "data": data.hashes, "threads": torch.get_num_threads()}
             folders.begin(folder, "run", config, **facts, identity=run)
             if (folder / LAST).exists():
                 start = folder / LAST
-            elif start and start.with_name(BEST).exists():  # the further epochs may never improve on it
+            elif start:  # the further epochs may never improve on it
                 with replacing(folder / BEST) as draft:
                     shutil.copyfile(start.with_name(BEST), draft)
             trainer.fit(model, datamodule=data, ckpt_path=start, weights_only=True)
             folders.finish(folder, train_rows=model.record.rows, at_chance=model.history.at_chance)
     if model.history.at_chance:
         log.warning(f"{folder}: validation accuracy stayed at chance, so this model says nothing about agreement")
+
+
+def _require_steps(trainer: Trainer, batches: int) -> None:
+    if 0 in (trainer.max_epochs, trainer.max_steps, trainer.limit_train_batches):
+        raise InputError("the Trainer's limits leave no step to train")
+    if (
+        isinstance(trainer.val_check_interval, int)
+        and trainer.check_val_every_n_epoch
+        and trainer.val_check_interval > batches
+    ):
+        raise InputError(
+            f"trainer.val_check_interval is {trainer.val_check_interval}, but an epoch has {batches} batches"
+        )
 
 
 def _plain_settings(config: dict[str, Any]) -> dict[str, Any]:
@@ -90,10 +101,17 @@ def _continuation(start: Path, trust: Collection[str], configs: Sequence[Config]
     checkpoint = read_checkpoint(start)
     if "optimizer_states" not in checkpoint:
         raise InputError(f"{start} holds weights alone; to go on training, name the run's folder or its {LAST}")
-    stored = {part: describe(rebuild(state.entry_of(checkpoint)[part], trust)) for part in ("model", "data")}
+    entry, best = state.entry_of(checkpoint), start.with_name(BEST)
+    rows = state.entry_of(read_checkpoint(best))["history"] if best.exists() else None
+    if rows is None or rows != entry["history"][: len(rows)] or bool(rows) != bool(entry["history"]):
+        raise InputError(f"{start} needs the {BEST} of its own run beside it")
+    stored = {part: describe(rebuild(entry[part], trust)) for part in ("model", "data")}
     settings = _plain_settings(checkpoint.get(f"{state.KEY}_settings", {}))
     assembly = Assembly(as_flags([stored, settings, *configs], flags))
     given = {"model": describe(assembly.model), "data": describe(assembly.datamodule)}
     if changes := differences(identity(stored, {}), identity(given, {})):
         raise InputError(f"{start} fixes the model and the data, but {changes}")
+    limits, epochs, steps = assembly.config.trainer, checkpoint["epoch"] + 1, checkpoint["global_step"]
+    if 0 <= (limits.max_epochs or -1) <= epochs or 0 <= limits.max_steps <= steps:
+        raise InputError(f"{start} has trained for {epochs} epochs and {steps} steps; raise trainer.max_epochs")
     return assembly

@@ -5,7 +5,7 @@ from pathlib import Path
 from lightning_sva.runs.folders import is_finished, read_provenance
 from lightning_sva.studies.recipes import Run
 
-TEST = "test"
+TEST = "study-test"  # not "test", which `sva test` might fill with something else
 
 
 def run_folder(study: Path, run: Run) -> Path:

@@ -20,7 +20,10 @@ MAX_RUNS = 100_000
 ANALYSES = ("agreement",)
 
 _MAX_EXTENDS = 10
-_RESULT_COLUMNS = "seed metric value n low high sd seeds epoch step item attractors distance"
+_RESULT_COLUMNS = (
+    "seed metric value n low high sd seeds epoch step attractors distance subject_number last_intervening intervening "
+    "item file line sentence verb_index words unknown_words margin correct logp grammatical plural skipped"
+)
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,9 @@ def run_study(
             done = [run for run in runs if is_done(study, run)]
             if done:
                 results = collect(study, done)
-                folders.amend(study, missing=[run.name for run in runs if run not in done])
+                folders.amend(
+                    study, missing=[run.name for run in runs if run not in done], versions=_versions(study, done)
+                )
                 write_study_report(study)
             if not failures:
                 folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - started, 1))
@@ -105,8 +107,7 @@ def _execute(pool: Executor, recipe: Recipe, runs: list[Run], study: Path) -> di
         if error := future.exception():
             failures[futures[future].name] = error
             log.error(
-                f"{futures[future].name} failed: {error}",
-                exc_info=None if isinstance(error, InputError) else error,
+                f"{futures[future].name} failed: {error}", exc_info=None if isinstance(error, InputError) else error
             )
     return failures
 
@@ -114,6 +115,12 @@ def _execute(pool: Executor, recipe: Recipe, runs: list[Run], study: Path) -> di
 def _in_worker(job: str, *arguments: object) -> Any:
     """Calls a function of `jobs.py` by name, so that this process never has to import torch."""
     return pkgutil.resolve_name(f"lightning_sva.studies.jobs:{job}")(*arguments)
+
+
+def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
+    """The versions that trained the runs, which an upgrade between two calls leaves different."""
+    used = pd.DataFrame([folders.read_provenance(run_folder(study, run))["versions"] for run in runs])
+    return {name: " and ".join(used[name].dropna().unique()) for name in used}
 
 
 def _status(study: Path, run: Run) -> str:

@@ -193,6 +193,21 @@ def test_the_simplified_release_is_read_by_attractors_and_its_own_overlap_remove
         SimplifiedLinzenDataModule(path=tmp_path).prepare_data()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        'VBP\t" the caf\xe9s , "',
+        'VBP,""" the caf\xe9s , """',
+        '"VBP";""" the cafe\u0301s , """',
+        'VBP  " the\xa0caf\xe9s  , "',
+    ],
+)
+def test_a_simplified_line_reads_the_same_however_it_was_saved(line, tmp_path):
+    (tmp_path / "one.txt").write_text(line, encoding="utf-8")
+    corpus = SimplifiedLinzenDataModule(path=tmp_path / "one.txt").corpus
+    assert corpus.words.texts(corpus.types).to_pylist() == ['" the caf\xe9s , " VBP']
+
+
 def test_an_empty_split_names_file_and_cause(table, corpus_file, tmp_path):
     with pytest.raises(InputError, match=r"corpus\.tsv: the train split is empty: .*test_share is 1"):
         LinzenDataModule(path=corpus_file, test_share=1).rows("train")

@@ -8,8 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from datamodules.batches import Examples, Loader
+from datamodules.overlap import recognize, remember
 from datamodules.sequences import Sequences, TypeTable, word_codes
-from datamodules.splits import overlap_keys, split_by_key
+from datamodules.splits import split_by_key
 from datamodules.vocabulary import SPECIALS, Vocabulary
 
 LISTS = st.lists(st.lists(st.integers(1, 9), max_size=6), min_size=1, max_size=12)
@@ -57,8 +58,19 @@ def test_the_keys_that_checkpoints_store_never_change():
         return x ^ x >> 31
 
     vocabulary = Vocabulary((*SPECIALS, "a", "b", "NN"), ("NN",))
-    expected = sum(mix((mix(x) + place * 0x9E3779B97F4A7C15) % 2**64) for place, x in enumerate([5, 1, 4])) % 2**64
-    assert overlap_keys(flat([[5, 6, 4], [5, 1, 4]]), vocabulary).view(np.uint64).tolist() == [expected] * 2
+    expected = (
+        sum(mix((mix(5000 * x) + place * 0x9E3779B97F4A7C15) % 2**64) for place, x in enumerate([5, 1, 4])) % 2**64
+    )
+    assert remember(flat([[5, 6, 4], [5, 1, 4]]), vocabulary).view(np.uint64).tolist() == [expected]
+
+
+def test_a_long_sentence_is_recognized_though_another_corpus_hides_its_rarer_words():
+    vocabulary = Vocabulary((*SPECIALS, *("w" * length for length in range(1, 900))))
+    sentence = [4, 700, 5, 6, 300, 7, 8, 9, 10, 11, 12, 13]
+    hidden, changed = [1 if word > 100 else word for word in sentence], [*sentence[:-1], 14]
+    remembered = remember(flat([sentence, sentence[:3]]), vocabulary)
+    found = recognize(flat([sentence, hidden, changed, sentence[:3], hidden[:3]]), vocabulary, remembered)
+    assert found.tolist() == [True, True, False, True, False]
 
 
 def test_splits_have_their_shares_and_ignore_the_files_order():

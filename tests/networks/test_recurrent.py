@@ -52,12 +52,13 @@ def test_dropout_acts_in_training_alone(option):
 
 @pytest.mark.gpu
 @pytest.mark.parametrize("cell", ["lstm", "gru", "onlstm", "decay"])
-def test_a_gpu_gives_the_cpus_outputs_and_gradients(cell):
+def test_a_gpu_gives_the_cpus_outputs_and_gradients(cell, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
     network, words, found = built(cell=cell, compiled=True, dropout=0).train(), torch.randint(30, (4, 7)), []
     for device in ("cpu", "cuda"):
         top = network.to(device)(words.to(device), LENGTHS.to(device))[-1]
         found.append([each.cpu() for each in (top, *torch.autograd.grad(top.sum(), list(network.parameters())))])
-    torch.testing.assert_close(*found, atol=1e-2, rtol=1e-2)  # cuDNN may use TF32
+    torch.testing.assert_close(*found, atol=1e-4, rtol=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -71,6 +71,15 @@ def test_a_text_model_skips_verbs_that_it_does_not_know(table, corpus_file, tmp_
     assert results.query("metric == 'skipped'")["value"].iloc[0] == (items["skipped"] != "").sum()
 
 
+@pytest.mark.parametrize("constructed", [False, True])
+def test_another_corpus_is_one_flag_away_and_inherits_no_cap(constructed, tiny, table, tmp_path):
+    table[:200].to_csv(tmp_path / "other.tsv", sep="\t")
+    own = {"data.size": 600, "trainer.max_epochs": 1} if constructed else tiny
+    sva.fit(own, {"data.test_size": 20}, out=tmp_path / "run")
+    results = sva.test(tmp_path / "run", {"data.path": tmp_path / "other.tsv", "data.test_share": 1})
+    assert results.query("metric == 'skipped'")["n"].iloc[0] == 200
+
+
 def test_the_checkpoint_fixes_the_model_and_results_are_not_overwritten(trained, tmp_path):
     with pytest.raises(InputError, match=r"fixes the model, but model\.network\.cell was lstm, is now gru"):
         sva.test(trained(), "cell/gru", out=tmp_path)

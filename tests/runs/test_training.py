@@ -1,4 +1,5 @@
 import json
+import shutil
 import sys
 
 import pandas as pd
@@ -12,6 +13,7 @@ from datamodules import LinzenDataModule
 from datamodules.errors import InputError
 from lightning_sva.networks import CELLS, RecurrentNetwork
 from lightning_sva.objectives import NumberPredictor, Objective
+from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly
 from lightning_sva.runs.settings import as_flags, shipped_configs
 
@@ -93,6 +95,13 @@ def test_the_best_checkpoint_is_the_best_epochs_and_training_stops_at_the_last_h
     assert len(losses) < 30 and (losses > losses.cummin()).sum() == 2
     model = sva.load_model(tmp_path)
     assert len(model.history.rows) == losses.argmin() + 1 < len(losses)
+    folders.amend(tmp_path, finished=False)  # as if killed just after its last checkpoint
+    assert sva.fit(tiny, settings, out=tmp_path)["epoch"].max() == len(losses)
+
+
+@pytest.mark.parametrize(("limits", "steps"), [({"max_steps": 17}, [13, 17]), ({"check_val_every_n_epoch": 5}, [26])])
+def test_the_final_weights_are_always_validated(limits, steps, tiny, tmp_path):
+    assert sva.fit(tiny, {"trainer": limits}, out=tmp_path)["step"].unique().tolist() == steps
 
 
 def test_a_finished_run_is_never_overwritten(trained, tiny, tmp_path):
@@ -114,6 +123,11 @@ def test_training_goes_on_from_a_checkpoint_whose_model_is_fixed(trained, tmp_pa
     assert sva.load_model(tmp_path / "a").vocabulary == sva.load_model(trained()).vocabulary
     with pytest.raises(InputError, match=r"fixes the model and the data, but model\.learning_rate"):
         sva.fit({"model.learning_rate": 0.5}, ckpt_path=trained(), out=tmp_path / "b")
+    with pytest.raises(InputError, match=r"raise trainer\.max_epochs"):
+        sva.fit(ckpt_path=trained(), out=tmp_path / "b")
+    shutil.copy(trained() / "last.ckpt", tmp_path), shutil.copy(trained("NumberPredictor") / "best.ckpt", tmp_path)
+    with pytest.raises(InputError, match="of its own run"):
+        sva.fit({"trainer.max_epochs": 3}, ckpt_path=tmp_path, out=tmp_path / "b")
 
 
 def test_a_cell_of_ones_own_is_named_in_yaml_and_loads_only_when_trusted(tiny, tmp_path, monkeypatch):
@@ -163,7 +177,12 @@ def test_shipped_configs_stack_in_any_order():
 
 @pytest.mark.parametrize("precision", ["bf16-mixed", "64-true"])
 def test_other_precisions_train(precision, tiny, tmp_path):
-    config = {"model": "LanguageModel", "model.network.cell": "onlstm", "trainer.precision": precision}
+    config = {
+        "model": "LanguageModel",
+        "model.network.cell": "onlstm",
+        "trainer.precision": precision,
+        "trainer.gradient_clip_val": 0.01,
+    }
     losses = sva.fit(config, tiny, out=tmp_path).query("metric == 'train_loss'")["value"]
     assert losses.is_monotonic_decreasing
 

@@ -69,12 +69,14 @@ def test_the_report_is_self_contained_marks_chance_and_keeps_text_as_text(study)
 def test_a_studys_run_is_an_ordinary_run(study, tmp_path):
     folder = study / "runs" / "lstm-lm-natural-seed0"
     sva.fit(folder / "config.yaml", out=tmp_path)
-    pd.testing.assert_frame_equal(sva.test(tmp_path), read_table(folder / "test" / "results.csv"), check_dtype=False)
+    pd.testing.assert_frame_equal(
+        sva.test(tmp_path), read_table(folder / "study-test" / "results.csv"), check_dtype=False
+    )
 
 
 def test_a_second_call_redoes_only_what_is_missing_and_ends_the_same(study, copy):
     shutil.rmtree(copy / "runs" / "lstm-classifier-natural-seed1")
-    shutil.rmtree(copy / "runs" / "lstm-lm-natural-seed0" / "test")
+    shutil.rmtree(copy / "runs" / "lstm-lm-natural-seed0" / "study-test")
     before = {path: path.stat().st_mtime_ns for path in copy.rglob("*.ckpt")}
     sva.run_study(study / "config.yaml", out=copy, only={"cell": "lstm"}, jobs=1)
     assert {path: path.stat().st_mtime_ns for path in before} == before

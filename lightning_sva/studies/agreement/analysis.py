@@ -17,7 +17,7 @@ _LEAD = (
 )
 _SPREAD = (
     "Mean \u00b1 standard deviation over seeds; with one seed, \u00b1 half the 95% interval over items. "
-    "Unknown words: the share that a model saw as a tag or as <unk>."
+    "Unk.: the share of test words that a model saw as a tag or as <unk>. Rows: sentences trained on."
 )
 _BASELINES = (
     "The grey lines are baselines: agree with the nearest noun, agree with the first noun, "
@@ -27,12 +27,7 @@ _BASELINES = (
 
 def report(findings: Findings) -> Report:
     with house_style():
-        sections = [
-            _by_attractors(findings),
-            _balanced(findings),
-            _other_conditions(findings),
-            _learning(findings),
-        ]
+        sections = [_by_attractors(findings), _balanced(findings), _other_conditions(findings), _learning(findings)]
     return Report(
         title=findings.recipe.title,
         lead=_LEAD,
@@ -45,9 +40,7 @@ def report(findings: Findings) -> Report:
 def overview(findings: Findings) -> str:
     """Table 1 and the notices as plain text."""
     tables = _tables(findings, "", "accuracy by attractors", ["attractors"])
-    return "\n\n".join(
-        [*(f"{table.caption}\n{table.cells.to_string(index=False)}" for table in tables), *_notices(findings)]
-    )
+    return "\n\n".join([*(f"{table.caption}\n{table.to_text()}" for table in tables), *_notices(findings)])
 
 
 def _notices(findings: Findings) -> list[str]:
@@ -133,12 +126,7 @@ def _learning(findings: Findings) -> Section:
 
 
 def _tables(
-    findings: Findings,
-    name: str,
-    caption: str,
-    conditions: list[str],
-    metric: str = "accuracy",
-    compare: bool = False,
+    findings: Findings, name: str, caption: str, conditions: list[str], metric: str = "accuracy", compare: bool = False
 ) -> list[Table]:
     """One table per objective."""
     return [

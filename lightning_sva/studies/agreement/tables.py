@@ -3,16 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import pandas as pd
-
-from lightning_sva.report.page import Table
+from lightning_sva.report.page import Row, Table
 from lightning_sva.report.wording import BASELINES, name_of, share
 from lightning_sva.studies.agreement import published
 from lightning_sva.studies.findings import Findings, Point
 
 AT_CHANCE_MARK = "\N{DAGGER}"
 
-Row = dict[tuple[str, str], str]
 Bin = tuple[str, str]  # a condition, and one of its levels
 
 
@@ -28,27 +25,23 @@ def accuracy_table(
 ) -> Table:
     """A row per grid point and a column per level of the conditions; below them baselines and counts."""
     bins = [(condition, level) for condition in conditions for level in findings.levels(condition)]
-    axes = sorted((axis for axis in findings.axes if axis != "objective"), key=lambda axis: axis == "cell") or [
-        "objective"
-    ]
+    axes = [axis for axis in findings.axes if axis != "objective"] or ["objective"]
+    axes.sort(key=lambda axis: axis == "cell")
     order = {axis: list(findings.grouped(axis)) for axis in axes}
     rows = []
     for point in sorted(points, key=lambda point: [order[axis].index(point[axis]) for axis in axes]):
         row = {("", axis): name_of(point[axis]) for axis in axes}
         row["", axes[-1]] += _chance_mark(findings, point)
         row |= {_column(each): _with_spread(findings.get(point, metric, *each)) for each in bins}
-        size = findings.get(point, "train_rows")
-        row |= {("", "seeds"): str(size.seeds), ("", "trained on"): f"{size.value:,.0f}"}
+        size, unknown = findings.get(point, "train_rows"), findings.get(point, "unknown_share")
+        row |= {
+            ("", "unk."): share(unknown.value, 2),
+            ("", "seeds"): str(size.seeds),
+            ("", "rows"): f"{size.value:,.0f}",
+        }
         rows.append(row | (_published(point) if with_published else {}))
     footer = _footer(findings, points, bins, ("", axes[0]), metric)
-    cells = pd.DataFrame(rows + footer).fillna("")
-    return Table(
-        name,
-        caption,
-        cells.set_axis(pd.MultiIndex.from_tuples(cells.columns), axis=1),
-        len(axes),
-        len(footer),
-    )
+    return Table.of_rows(name, caption, rows + footer, len(axes), len(footer))
 
 
 def spread(row: Any) -> float:
@@ -75,7 +68,7 @@ def _with_spread(row: Any) -> str:
 
 def _published(point: Point) -> Row:
     figures = published.TABLE_1.get((point.get("objective", ""), point.get("sampling", ""), point.get("cell", "")), ())
-    group = f"published ({published.TRAINING_ROWS:,} rows)"
+    group = f"published, {published.TRAINING_ROWS:,} rows"
     return {(group, level): share(figure, 2) for level, figure in zip(published.ATTRACTORS, figures, strict=False)}
 
 
@@ -90,11 +83,10 @@ def _footer(findings: Findings, points: Sequence[Point], bins: list[Bin], first:
     if metric == "accuracy":
         lines = [line(label, baseline, mean) for baseline, label in BASELINES.items()]
     else:
-        lines = [line("constant answer", metric, lambda _: share(0.5))]
+        lines = [line("constant", metric, lambda _: share(0.5))]
     lines += [
-        line("test sentences", metric, lambda rows: _span([row.n for row in rows])),
+        line("sentences", metric, lambda rows: _span([row.n for row in rows])),
         line("skipped", "skipped", lambda rows: _span([row.value for row in rows])),
-        line("unknown words", "unknown_share", mean),
     ]
     return [each for each in lines if len(each) > 1]
 
