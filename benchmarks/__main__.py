@@ -8,10 +8,10 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import commands, study, training
+from benchmarks import commands, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
-PARTS = {"training": training.run, "study": study.run, "commands": commands.run}
+PARTS = {"training": training.run, "study": study.run, "scoring": scoring.run, "commands": commands.run}
 
 
 def main() -> None:

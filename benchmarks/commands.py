@@ -62,6 +62,10 @@ def _time_commands(workload: Workload, rows: int) -> None:
     row("fit, one epoch", ["fit", *flags, f"--out={run}"], "sva.fit", f"{settings!r}, out={run + '-2'!r}")
     for name in ("validate", "test", "predict"):
         row(name, [name, f"--ckpt_path={run}"], f"sva.{name}", repr(run))
+    pairs, size = str(folder / "pairs.csv"), max(1, rows // 4000)  # about 100 and 30,000 pairs
+    export = ["data", "export", "marvin-linzen-frequent", f"--size={size}", f"--out={pairs}"]
+    row("data export", export, "sva.export_data", f"'marvin-linzen-frequent', {pairs + '.csv'!r}, size={size}")
+    row("eval of those pairs", ["eval", run, pairs, f"--out={run}-a"], "sva.evaluate", f"{run!r}, {pairs!r}, out={run + '-b'!r}")
     only = {"cell": "lstm", "objective": "classifier"}
     flags = [
         f"--data={corpus}",

@@ -7,6 +7,7 @@ from typing import Any
 _HOMES = {
     "ConstructedDataModule": "datamodules.agreement.modules",
     "LinzenDataModule": "datamodules.agreement.modules",
+    "MarvinLinzenDataModule": "datamodules.suites.module",
     "SimplifiedLinzenDataModule": "datamodules.agreement.modules",
     "TextDataModule": "datamodules.text.module",
 }

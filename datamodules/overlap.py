@@ -12,6 +12,7 @@ SEEN = "seen in training"
 # Two corpora write different rare words as tags, so only the model's commonest words are compared. The longer a
 # sentence, the fewer of them it takes to tell it from others: (words compared, shortest sentence). A file format.
 _VIEWS = ((5000, 0), (500, 8), (100, 12))
+_FEWEST_TELLING_WORDS = 7
 
 
 @dataclass(frozen=True)
@@ -42,11 +43,23 @@ def recognize(sentences: Sequences, vocabulary: Vocabulary, remembered: Array) -
     return np.asarray(np.isin(_keys(sentences, vocabulary), remembered).any(axis=0))
 
 
+def recognize_exactly(sentences: Sequences, vocabulary: Vocabulary, remembered: Array) -> Array:
+    """`recognize` by the finest view alone, for constructed sentences: the others would take one for its pattern."""
+    n_words = _VIEWS[0][0]
+    hidden = sentences.sums(~_comparable(vocabulary)[sentences.values] | (sentences.values >= n_words))
+    telling = (hidden == 0) | (sentences.lengths - hidden >= _FEWEST_TELLING_WORDS)
+    return np.asarray(telling & np.isin(_keys(sentences, vocabulary)[0], remembered))
+
+
+def _comparable(vocabulary: Vocabulary) -> Array:
+    """Corpora spell quotes and brackets in different ways."""
+    return np.asarray(vocabulary.is_word & np.array([word.isalpha() or word in ",." for word in vocabulary.words]))
+
+
 def _keys(sentences: Sequences, vocabulary: Vocabulary) -> Array:
     """Hashes (views, sentences); 0 where a sentence is too short for the view."""
     ids = np.arange(len(vocabulary), dtype=np.uint64)
-    # Corpora also spell quotes and brackets in different ways.
-    comparable = vocabulary.is_word & np.array([word.isalpha() or word in ",." for word in vocabulary.words])
+    comparable = _comparable(vocabulary)
     keys = []
     for n_words, shortest in _VIEWS:
         codes = scramble(np.where(comparable & (ids < n_words), ids, np.uint64(1)) * np.uint64(n_words))

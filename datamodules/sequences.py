@@ -53,6 +53,10 @@ class Sequences:
         positions: Array = np.arange(len(self.values)) - self.spread(self.starts)
         return positions
 
+    def owners(self) -> Array:
+        """The number of each value's sequence."""
+        return self.spread(np.arange(len(self)))
+
     def sums(self, per_value: Array) -> Array:
         """Adds up one number per value within each sequence."""
         running = np.cumsum(per_value)
@@ -141,6 +145,15 @@ class TypeTable:
         ids = np.array([self.add(word) if word else -1 for word in words.dictionary.to_pylist()], np.int32)
         found = Sequences(ids[words.indices.to_numpy()], split.offsets.to_numpy().astype(np.int64))
         return found.keep(found.values >= 0) if (ids < 0).any() else found
+
+
+def stretches_within(costs: Array, budget: float) -> Iterator[slice]:
+    """Cuts a row of things into stretches that cost at most `budget`, or are one thing long."""
+    spent, start = np.concatenate([[0], np.cumsum(costs)]), 0
+    while start < len(costs):
+        stop = max(start + 1, int(np.searchsorted(spent, spent[start] + budget, side="right")) - 1)
+        yield slice(start, stop)
+        start = stop
 
 
 def word_codes(words: Iterable[str]) -> Array:

@@ -1,7 +1,8 @@
-"""Reads named columns from a delimited text file, however a spreadsheet or a person saved it."""
+"""Reads a table from a delimited text file or a workbook, however a spreadsheet or a person saved it."""
 
 import csv
 import re
+import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -10,51 +11,123 @@ from pathlib import Path
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 
+MAX_WORKBOOK_BYTES = 1 << 30  # unpacked
+
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN_LINES = 50
 
+Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
+
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Yields each row's line number and its cells under two or more `columns`.
+    """Yields each row's line number and its cells under two or more `columns`."""
+    header, rows = read_delimited(path, columns)
+    places = [header.index(column) for column in columns]
+    pick, needed = itemgetter(*places), max(places) + 1
+    for line, row in rows:
+        if len(row) < needed:
+            raise _misfit(path, line, row, header)
+        yield line, pick(row)
 
-    The header is the first line that names them all, in any case; it also settles the separator. Lines above
+
+def read_delimited(path: Path, columns: Sequence[str]) -> tuple[list[str], Rows]:
+    """The names of all columns, and the rows, which may lack cells at their end.
+
+    The header is the first line that names all of `columns`, in any case; it also settles the separator. Lines above
     it and empty rows are passed over.
     """
     lines = read_lines(path)
     top = list(islice(lines, _HEADER_WITHIN_LINES))
-    header_line, separator, header = _find_header(path, top, columns)
-    places = [header.index(column) for column in columns]
-    pick, width = itemgetter(*places), len(header)
-    rows = csv.reader(chain(top[header_line:], lines), delimiter=separator, strict=True)
-    line = header_line + 1
+    if not any(line.strip() for line in top):
+        raise InputError.at(path, 1, "the file is empty")
+    splits = [
+        (number, line[:100_000].split(separator)) for number, line in enumerate(top, 1) for separator in _SEPARATORS
+    ]
+    best = _find_header(path, splits, columns)
+    header_line, separator = splits[best][0], _SEPARATORS[best % len(_SEPARATORS)]
+    cells = next(csv.reader([top[header_line - 1]], delimiter=separator))  # another name may hold the separator
+    header = [column_name(cell) for cell in cells]
+    return header, _filled(path, _parse(path, chain(top[header_line:], lines), separator, header_line), header)
+
+
+def read_sheets(path: Path, columns: Sequence[str]) -> dict[str, tuple[list[str], Rows]]:
+    """What `read_delimited` gives, for each sheet of an .xlsx workbook whose header names all of `columns`."""
+    found, errors = {}, []
+    for name, rows in _sheet_rows(path).items():
+        try:
+            best = _find_header(f"{path}, sheet {name}", rows[:_HEADER_WITHIN_LINES], columns)
+        except InputError as error:
+            if any({*columns} <= {*map(column_name, row)} for _, row in rows[:_HEADER_WITHIN_LINES]):
+                raise
+            errors.append(error)
+        else:
+            header = [column_name(cell) for cell in rows[best][1]]
+            found[name] = header, _filled(f"{path}, sheet {name}", iter(rows[best + 1 :]), header)
+    if not found:
+        raise errors[0] if errors else InputError(f"{path}: the workbook is empty")
+    return found
+
+
+def column_name(cell: str) -> str:
+    """A name in lower case, with underscores for spaces and hyphens."""
+    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
+
+
+def _find_header(path: str | Path, rows: list[tuple[int, list[str]]], columns: Sequence[str]) -> int:
+    names = [[column_name(cell) for cell in row] for _, row in rows]
+    best = max(range(len(rows)), key=lambda index: len({*columns} & {*names[index]}))
+    if missing := [column for column in columns if column not in names[best]]:
+        raise InputError.at(path, rows[best][0], f"the header has no column {', '.join(missing)}")
+    if repeated := [column for column in columns if names[best].count(column) > 1]:
+        raise InputError.at(path, rows[best][0], f"the header names the column {repeated[0]} twice")
+    return best
+
+
+def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int) -> Rows:
+    rows, line = csv.reader(lines, delimiter=separator, strict=True), lines_before + 1
     try:
         for row in rows:
-            if (row and row[0].strip()) or any(cell.strip() for cell in row):
-                if len(row) != width and (len(row) <= max(places) or "".join(row[width:]).strip()):
-                    raise InputError.at(path, line, f"the row has {len(row)} cells, but the header has {width}")
-                yield line, pick(row)
-            line = header_line + rows.line_num + 1
+            yield line, row
+            line = lines_before + rows.line_num + 1
     except csv.Error as error:
         advice = 'a cell that holds a " must be put in quotes, with its own quotes doubled'
         raise InputError.at(path, line, f"{error}; {advice}") from None
 
 
-def _find_header(path: Path, lines: list[str], columns: Sequence[str]) -> tuple[int, str, list[str]]:
-    if not any(line.strip() for line in lines):
-        raise InputError.at(path, 1, "the file is empty")
-    candidates = [
-        (number, separator, [_column_name(cell) for cell in line[:100_000].split(separator)])
-        for number, line in enumerate(lines, 1)
-        for separator in _SEPARATORS
-    ]
-    number, separator, header = max(candidates, key=lambda candidate: len({*columns} & {*candidate[2]}))
-    if missing := [column for column in columns if column not in header]:
-        raise InputError.at(path, number, f"the header has no column {', '.join(missing)}")
-    if repeated := [column for column in columns if header.count(column) > 1]:
-        raise InputError.at(path, number, f"the header names the column {repeated[0]} twice")
-    cells = next(csv.reader([lines[number - 1]], delimiter=separator))  # another name may hold the separator
-    return number, separator, [_column_name(cell) for cell in cells]
+def _filled(path: str | Path, rows: Rows, header: list[str]) -> Rows:
+    width = len(header)
+    for line, row in rows:
+        if (row and row[0].strip()) or any(cell.strip() for cell in row):
+            if len(row) > width and "".join(row[width:]).strip():
+                raise _misfit(path, line, row, header)
+            yield line, row
 
 
-def _column_name(cell: str) -> str:
-    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
+def _misfit(path: str | Path, line: int, row: list[str], header: list[str]) -> InputError:
+    return InputError.at(path, line, f"the row has {len(row)} cells, but the header has {len(header)}")
+
+
+def _sheet_rows(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
+    """The rows that hold anything, as text, by sheet. A formula counts by its stored value."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+                raise InputError(f"{path}: the workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GB")
+        with path.open("rb") as file:
+            sheets = {}
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # the stated ones may be wrong
+                numbered = enumerate(sheet.iter_rows(values_only=True), 1)
+                sheets[sheet.title] = [(line, cells) for line, row in numbered if (cells := _as_text(row))]
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise InputError(f"{path}: this is no .xlsx workbook, or it is damaged ({error})") from None
+    return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _as_text(row: Sequence[object]) -> list[str]:
+    last = max((place for place, cell in enumerate(row) if cell is not None), default=-1)
+    return ["" if cell is None else str(cell) for cell in row[: last + 1]]

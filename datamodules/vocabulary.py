@@ -41,10 +41,13 @@ class Vocabulary:
         others = {*SPECIALS, *self.tags}
         return np.array([word not in others for word in self.words])
 
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return {word: index for index, word in enumerate(self.words) if self.is_word[index]}
+
     def word_ids(self, words: Sequence[str]) -> Array:
         """The id of each word, or `UNKNOWN`. Text that reads like a special or a tag is not taken for one."""
-        ids = {word: index for index, word in enumerate(self.words) if self.is_word[index]}
-        return np.array([ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32)
+        return np.array([self._ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32)
 
     def tag_ids(self, tags: Sequence[str]) -> Array:
         """The id of each tag, or `UNKNOWN`."""

@@ -19,7 +19,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.skip(reason="needs a CUDA device"))
         if item.get_closest_marker("compiler") and not shutil.which(os.environ.get("CXX", "c++")):
             item.add_marker(pytest.mark.skip(reason="needs a C++ compiler"))
-        if item.get_closest_marker("real_data") and not os.environ.get("SVA_DATA_DIR"):
+        if any(map(item.get_closest_marker, ["real_data", "pretrained"])) and not os.environ.get("SVA_DATA_DIR"):
             item.add_marker(pytest.mark.skip(reason="needs the real data sets under SVA_DATA_DIR"))
 
 

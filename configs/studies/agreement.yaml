@@ -2,6 +2,8 @@ title: "Subject-verb agreement: rule or shortcut?"
 description: Bansal, Bhatt & Agarwal 2021 at sizes for two CPU cores, on Linzen's corpus or on --data
 analysis: agreement
 seeds: 5
+suites: [marvin-linzen-frequent]
+rsa_sentences: 2000
 base:
   data: LinzenDataModule
   data.train_size: 27000

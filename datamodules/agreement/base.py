@@ -48,6 +48,16 @@ class AgreementDataModule(SentenceDataModule):
         keys = (remember(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
         return vocabulary, TrainingRecord(self.split_id, len(train), *keys)
 
+    def test_sample(self, size: int) -> tuple[Examples, str]:
+        """Test sentences in their grammatical form, the same whatever the vocabulary, and a name for that sample."""
+        rows = self.rows("test")
+        corpus = self.corpus.take(np.sort(np.random.default_rng(self.split_seed).permutation(rows)[:size]))
+        task: Task = "lm" if self.task == "grammaticality" else self.task  # whole sentences, without twins
+        encoded = encode(self._shown(corpus), self.vocabulary)
+        if self.task == "grammaticality":
+            encoded = replace(encoded, words=encoded.twins()[0])
+        return make_examples(task, encoded, np.arange(len(corpus))), digest(corpus["key"].tolist())
+
     def _shown(self, corpus: Corpus) -> Corpus:
         """The rows as the model gets to see them."""
         return corpus

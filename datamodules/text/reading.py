@@ -22,7 +22,7 @@ _CLOSERS = (*_STOPS, '"', "''", "\N{RIGHT DOUBLE QUOTATION MARK}", "\N{RIGHT SIN
 
 def read_text(path: Path, table: TypeTable, tokenizer: Tokenizer) -> tuple[Sequences, Array]:
     """The words of each line that has any, and those lines' numbers."""
-    cut = _english() if tokenizer == "english" else str.split
+    cut = english_tokenizer() if tokenizer == "english" else str.split
     lines = iter(tqdm(read_lines(path), f"Reading {path.name}", unit=" lines", delay=2, leave=False, disable=None))
     blocks = []
     while block := list(islice(lines, _LINES_AT_ONCE)):
@@ -46,10 +46,12 @@ def cut_sentences(lines: Sequences, types: list[str], max_length: int) -> Sequen
 
 
 @cache
-def _english() -> Callable[[str], list[str]]:
-    """spaCy's rule-based English tokenizer, which needs no model."""
+def english_tokenizer(at_hyphens: bool = True) -> Callable[[str], list[str]]:
+    """spaCy's rule-based English tokenizer, which needs no model. Without `at_hyphens` it cuts a word's ends only."""
     from spacy.lang.en import English
 
     tokenizer: Any = English().tokenizer
+    if not at_hyphens:
+        tokenizer.infix_finditer = None
     tokenizer.add_special_case("<unk>", [{"ORTH": "<unk>"}])
     return lambda line: [token.text for token in tokenizer(" ".join(line.split()))]

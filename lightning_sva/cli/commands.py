@@ -28,8 +28,17 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     table = getattr(lightning_sva, options.command)(options.ckpt_path, **given)
     if options.command == "predict":
         print(f"{len(table):,} predictions: {Path(table.attrs['folder'], 'predictions.csv')}")
+    elif "suite" in table:
+        _print_suites(table)
     else:
         print(overview(table).to_text(), *notices(table), _report_line(table), sep="\n")
+    return 0
+
+
+def evaluate(options: Namespace, _: list[str]) -> int:
+    names = "out method verbs narrow vocabulary device batch_tokens trust trust_remote_code"
+    given = {name: getattr(options, name) for name in names.split()}
+    _print_suites(lightning_sva.evaluate([options.model, *options.against], *options.suites, **given))
     return 0
 
 
@@ -61,9 +70,23 @@ def data(options: Namespace, _: list[str]) -> int:
     return 0
 
 
-def report(options: Namespace, _: list[str]) -> int:
-    print(_report_line(lightning_sva.rebuild_report(options.folder)))
+def export(options: Namespace, _: list[str]) -> int:
+    given = {name: getattr(options, name) for name in ("size", "seed", "narrow_to")}
+    print(f"{len(lightning_sva.export_data(options.name, options.out, **given)):,} rows: {options.out}")
     return 0
+
+
+def report(options: Namespace, _: list[str]) -> int:
+    print(_report_line(lightning_sva.rebuild_report(*options.folders, out=options.out)))
+    return 0
+
+
+def _print_suites(results: Any) -> None:
+    from lightning_sva.report.suite_report import notices, overview
+    from lightning_sva.runs.folders import read_provenance
+
+    provenance = read_provenance(Path(results.attrs["folder"]))
+    print(overview(results).to_text(), *notices(results, provenance), _report_line(results), sep="\n")
 
 
 def _study_overview(results: Any) -> str:

@@ -15,6 +15,10 @@ _LIGHTNING_COMMANDS = {
     "test": "score a trained model on test data",
     "predict": "write a trained model's output for each test item, or each line of a text",
 }
+_SUITES = (
+    "marvin-linzen, blimp, syntaxgym, clams-en, clams-fr, clams-de, gulordava-en, gulordava-it, linzen-subset, "
+    "lakretz, marvin-linzen-frequent, nonce"
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"sva: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("sva: interrupted; the same command with the same --out resumes", file=sys.stderr)
+        print("sva: interrupted; give the same command with the same --out to go on", file=sys.stderr)
         return 130
 
 
@@ -49,12 +53,31 @@ def _parser() -> argparse.ArgumentParser:
         lightning.add_argument("--out")
         lightning.add_argument("--trust", action="append", default=[])
         lightning.set_defaults(handler=commands.lightning)
+    _add_eval(subparsers.add_parser("eval", help="score any model on minimal pairs and other suites"))
     _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
-    _add_data(subparsers.add_parser("data", help="list or download data sets"))
-    report = subparsers.add_parser("report", help="rebuild a folder's report from its tables")
-    report.add_argument("folder", metavar="DIR")
+    _add_data(subparsers.add_parser("data", help="list, download or export data sets"))
+    report = subparsers.add_parser("report", help="rebuild a folder's report, or merge evaluations into one")
+    report.add_argument("folders", nargs="+", metavar="DIR")
+    report.add_argument("--out", metavar="DIR", help="the new folder in which results of sva eval are merged")
     report.set_defaults(handler=commands.report)
     return parser
+
+
+def _add_eval(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a run folder, a checkpoint, a Hugging Face name or folder, or a state dict")
+    add("suites", nargs="+", metavar="SUITE", help=f"a file, a folder, or one of {_SUITES}")
+    add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
+    add("--against", metavar="MODEL", action="append", default=[], help="a further model to compare; may be repeated")
+    add("--method", help="sentence, target, masked, pll or pll-word (default: by the model and the suite)")
+    add("--verbs", metavar="newman|FILE", help="also score each context over a whole list of verbs")
+    add("--narrow", action="store_true", help="fill templates only with words that the models know")
+    add("--vocabulary", metavar="FILE", help="a state dict's word list (default: vocab.txt beside it)")
+    add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    add("--batch-tokens", type=int, metavar="N", help="the most tokens in one pass; bounds memory")
+    add("--trust", metavar="CLASS", action="append", default=[], help="a module.Class that a checkpoint may import")
+    add("--trust-remote-code", action="store_true", help="run code that comes with a Hugging Face model")
+    parser.set_defaults(handler=commands.evaluate)
 
 
 def _add_study(parser: argparse.ArgumentParser) -> None:
@@ -78,6 +101,13 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     actions.add_parser("list", help="the data sets, and where each is on this machine")
     actions.add_parser("get", help="download data sets").add_argument("names", nargs="+", metavar="NAME")
     parser.set_defaults(handler=commands.data)
+    export = actions.add_parser("export", help="write a generated set, or any suite of pairs, to a file")
+    export.add_argument("name", metavar="NAME|FILE", help="constructed, a suite's name, or a file of templates")
+    export.add_argument("--out", metavar="FILE", required=True, help=".csv, .tsv or .jsonl; .conllu or .ptb for trees")
+    export.add_argument("--size", type=int, metavar="N", help="choices of words per template; or sentences")
+    export.add_argument("--seed", type=int, metavar="N")
+    export.add_argument("--narrow-to", metavar="MODEL", help="use only words that this model knows")
+    export.set_defaults(handler=commands.export)
 
 
 def _pair(text: str) -> tuple[str, str]:

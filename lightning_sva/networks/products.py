@@ -5,10 +5,12 @@ the same wheel and picks its kernels by instruction set, whoever made the proces
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
+from torch.overrides import TorchFunctionMode
 
 # Below this many multiplications, oneDNN's set-up costs more than its kernel saves.
 _SMALLEST = 1 << 21
@@ -44,6 +46,18 @@ def summed_outer(left: Tensor, right: Tensor) -> Tensor:
     if left.shape[1] <= right.shape[1] or not _suits_onednn(left.T, right.T):
         return product(left.T, right.T)
     return product(right.T, left.T).T  # the first factor gets copied, so let it be the narrower one
+
+
+class FastProducts(TorchFunctionMode):
+    """While this context is open, any network's linear layers go through `product`. For use without gradients."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if not kwargs and func is F.linear and args[1].ndim == 2:
+            rows = product(args[0].reshape(-1, args[0].shape[-1]), *args[1:])
+            return rows.view(*args[0].shape[:-1], rows.shape[-1])
+        if not kwargs and func is torch.addmm and args[0].shape == args[2].shape[1:]:
+            return product(args[1], args[2].T, args[0])
+        return func(*args, **kwargs or {})
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:

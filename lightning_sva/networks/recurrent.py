@@ -12,7 +12,7 @@ from lightning_sva.networks.cells import Cell
 from lightning_sva.networks.fused import fused_is_fastest, fused_scan, has_fused_scan
 from lightning_sva.networks.kernels import compile_step
 from lightning_sva.networks.lookup import find_cell
-from lightning_sva.networks.products import is_plain_float32
+from lightning_sva.networks.products import is_plain_float32, product
 from lightning_sva.networks.scan import CompiledScan, plain_scan
 
 # Words times hidden units from which compiled steps repay the second or two that loading them takes.
@@ -88,6 +88,22 @@ class RecurrentNetwork(Network):
         if not self.bidirectional:
             return last
         return torch.cat([last[:, : self.hidden_width], top[:, 0, self.hidden_width :]], dim=1)
+
+    def advance(self, words: Tensor, before: list[list[Tensor]] | None) -> list[list[Tensor]]:
+        """Reads one more word (batch,) in each sentence, forwards, and without dropout or gradients.
+
+        Returns:
+            For each layer, its cell's states (batch, hidden), the output first. `before` is the same, or None.
+        """
+        inputs, after = self.embedding(words), []
+        for depth, cell in enumerate(self.forward_cells):
+            assert isinstance(cell, Cell)
+            state = before[depth] if before else [inputs.new_zeros(len(words), cell.hidden_width) for _ in cell.states]
+            from_state = product(state[0], cell.recurrent_weight())
+            step = cell(product(inputs, cell.input_weight, cell.bias), from_state, *state)
+            after.append([step[name] for name in cell.states])
+            inputs = after[-1][0]
+        return after
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_scans": {}}  # compiled kernels can be neither copied nor pickled

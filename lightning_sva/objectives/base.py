@@ -94,6 +94,10 @@ class Objective(LightningModule, ABC):
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
         """The summed loss, and the number of predictions in it."""
 
+    def decision_states(self, batch: Batch) -> Tensor:
+        """The top layer's vector on which each verdict rests, (batch, width)."""
+        return self.network.summarize(self.network(batch.words, batch.lengths)[-1], batch.lengths)
+
     def predictions_per_example(self) -> float:
         """The mean over the training set."""
         return 1.0

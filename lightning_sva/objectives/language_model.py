@@ -69,6 +69,9 @@ class LanguageModel(Objective):
             with torch.no_grad():
                 self.head.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
 
+    def decision_states(self, batch: Batch) -> Tensor:
+        return _before_verb(self(batch.words, batch.lengths), batch)
+
     def predictions_per_example(self) -> float:
         return float(self.data.examples("train").words.lengths.mean() - 1)
 
@@ -83,10 +86,14 @@ class LanguageModel(Objective):
         by_word.view(-1)[places] = word_log_probabilities(states, self.head, targets).double()
         columns = {"logp": by_word.sum(0)}
         if batch.foil is not None:
-            before_verb = top[torch.arange(len(top), device=top.device), batch.position]
+            before_verb = _before_verb(top, batch)
             weight, bias, right, wrong = self.head.weight, self.head.bias, batch.label, batch.foil
             columns["margin"] = (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
         return Scores(-columns["logp"].sum(), len(targets), columns)
+
+
+def _before_verb(top: Tensor, batch: Batch) -> Tensor:
+    return top[torch.arange(len(top), device=top.device), batch.position]
 
 
 def _predictions(top: Tensor, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:

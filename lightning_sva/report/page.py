@@ -1,6 +1,7 @@
 """A report as data, and its files: one self-contained HTML page, figures as PDF and PNG, tables as LaTeX."""
 
 import base64
+import re
 from dataclasses import dataclass, field
 from itertools import groupby
 from pathlib import Path
@@ -87,6 +88,11 @@ class Report:
                 images[block.name] = _save(block, folder / "figures")
         templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
         write_text(folder / "report.html", templates.get_template("page.html").render(report=self, images=images))
+
+
+def file_stem(text: str) -> str:
+    """A name for a table's or a figure's files."""
+    return re.sub(r"\W+", "-", text.strip(), flags=re.ASCII)[:120]
 
 
 def _save(plot: Plot, folder: Path) -> str:

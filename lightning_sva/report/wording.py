@@ -12,6 +12,7 @@ _NAMES = {
     "decay-ablated": "ablated Decay RNN",
     "elman": "Elman",
     "lm": "language model",
+    "grammaticality": "classifier",
     "number": "number predictor",
     "inflection": "verb inflector",
     "subject_number": "subject number",

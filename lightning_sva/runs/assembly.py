@@ -11,12 +11,13 @@ from typing import Any
 
 import torch
 import yaml
-from lightning import Callback, Trainer
+from lightning import Callback, LightningDataModule, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ProgressBar, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 import datamodules.agreement.modules
+import datamodules.suites.module
 import datamodules.text.module  # noqa: F401  (a class must be imported to be found by its short name)
 from datamodules.base import SentenceDataModule
 from datamodules.errors import InputError
@@ -45,14 +46,14 @@ class Assembly(LightningCLI):
     """Parses flags, seeds, and builds the model and the DataModule. The Trainer waits for its folder."""
 
     model: Objective
-    datamodule: SentenceDataModule
+    given_data: LightningDataModule
 
     def __init__(self, flags: Sequence[str], command: str = "fit") -> None:
         default_data = "--data=LinzenDataModule" if names_a_file(flags) else "--data=ConstructedDataModule"
         with quiet_lightning():
             super().__init__(
                 Objective,
-                SentenceDataModule,
+                LightningDataModule,
                 subclass_mode_model=True,
                 subclass_mode_data=True,
                 trainer_defaults=_TRAINER_DEFAULTS,
@@ -64,8 +65,16 @@ class Assembly(LightningCLI):
                 auto_configure_optimizers=False,
                 load_from_checkpoint_support=False,
             )
-        if names_a_file(flags) and not hasattr(self.datamodule, "path"):
-            raise InputError(f"data.path is given, but a later setting picks {type(self.datamodule).__name__}")
+        if names_a_file(flags) and not hasattr(self.given_data, "path"):
+            raise InputError(f"data.path is given, but a later setting picks {type(self.given_data).__name__}")
+
+    @property
+    def datamodule(self) -> SentenceDataModule:  # type: ignore[override]
+        """The data, for a Trainer."""
+        if not isinstance(self.given_data, SentenceDataModule):
+            kind = type(self.given_data).__name__
+            raise InputError(f"{kind} has no training, validation or prediction data; a set of pairs is for sva test")
+        return self.given_data
 
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         for name, text in _OWN_FLAGS.items():
@@ -88,7 +97,7 @@ class Assembly(LightningCLI):
             raise InputError(_shorten(str(error))) from error
         if self.config_init.model is None or self.config_init.data is None:
             raise InputError("a run needs both a model and data")
-        self.model, self.datamodule = self.config_init.model, self.config_init.data
+        self.model, self.given_data = self.config_init.model, self.config_init.data
 
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. As a file, it makes the same run again."""

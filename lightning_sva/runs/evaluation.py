@@ -12,6 +12,7 @@ from lightning import Callback, LightningModule, Trainer
 from datamodules.errors import InputError
 from datamodules.files import sha256
 from datamodules.splits import Split
+from datamodules.suites.module import MarvinLinzenDataModule
 from lightning_sva.components import describe, rebuild
 from lightning_sva.objectives import Objective, state
 from lightning_sva.report.run_report import run_report
@@ -20,6 +21,7 @@ from lightning_sva.runs.assembly import Assembly, quiet_lightning
 from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
 from lightning_sva.runs.identity import differences, flatten
 from lightning_sva.runs.settings import Config, as_flags, names_a_file
+from lightning_sva.runs.targeted import evaluate
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
 
@@ -58,7 +60,7 @@ def predict(
     return _run("predict", model, as_flags(configs, flags), out, trust)
 
 
-def evaluate(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
+def run_stage(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
     """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
     data, collector = assembly.datamodule, _Collector()
     if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != command):
@@ -91,10 +93,12 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     assembly = _assemble(command, describe(model), describe(own_data), flags)
     if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
         raise InputError(f"{path} fixes the model, but {changes}")
-    if getattr(own_data, "nouns_only", False) and not getattr(assembly.datamodule, "nouns_only", False):
+    if getattr(own_data, "nouns_only", False) and not getattr(assembly.given_data, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
     folder = Path(out).expanduser() if out is not None else folders.unused_name(path.parent, command)
-    table = evaluate(command, model, assembly, path, folder)
+    if command == "test" and isinstance(assembly.given_data, MarvinLinzenDataModule):
+        return evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust)
+    table = run_stage(command, model, assembly, path, folder)
     if command != "predict":
         run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
     return table
@@ -105,7 +109,7 @@ def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], fla
     own = data["init_args"]
     if "path" in own or not names_a_file(flags):
         assembly = Assembly(as_flags([{"model": model, "data": data}], flags), command)
-        given = describe(assembly.datamodule)
+        given = describe(assembly.given_data)
         if given["class_path"] == data["class_path"]:
             if given["init_args"].get("path") == own.get("path"):
                 return assembly

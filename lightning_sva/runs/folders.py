@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
@@ -53,6 +54,8 @@ def unused_name(parent: Path, name: str) -> Path:
 def begin(folder: Path, kind: str, config: dict[str, Any], **facts: object) -> None:
     """Records what is about to be made in the folder."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
+    if kind == "eval" and "transformers" in sys.modules:
+        versions["transformers"] = version("transformers")
     _write_provenance(
         folder, {"format": FORMAT_VERSION, "kind": kind, "finished": False, **facts, "versions": versions}
     )
@@ -88,21 +91,25 @@ def is_finished(folder: Path) -> bool:
 
 
 def write_table(table: pd.DataFrame, path: Path) -> None:
-    """Writes Parquet or CSV, by the name. In CSV, text that a spreadsheet would run as a formula gets a leading '."""
+    """Writes Parquet, CSV or TSV, by the name. In the last two, text that would run as a formula gets a leading '."""
     with replacing(path) as draft:
         if path.suffix == ".parquet":
             table.to_parquet(draft, index=False)
         else:
             text = table.select_dtypes(["object", "str"])
-            guarded = {name: text[name].str.replace(_FORMULA_START, "'", regex=True) for name in text}
-            table.assign(**guarded).to_csv(draft, index=False, lineterminator="\n")
+            guarded = table.copy()
+            for name in text:
+                if text[name].str.contains(r"^\s*[=+\-@]").any():
+                    guarded[name] = text[name].str.replace(_FORMULA_START, "'", regex=True)
+            header = [_FORMULA_START.sub("'", name) for name in table]
+            separator = "\t" if path.suffix == ".tsv" else ","
+            guarded.to_csv(draft, sep=separator, header=header, index=False, lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
     """Reads a CSV of results or curves back. Conditions stay text, whatever they look like."""
-    numbers = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float) | dict.fromkeys(
-        ("n", "seed", "seeds", "step"), int
-    )
+    numbers: dict[str, type] = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float)
+    numbers |= dict.fromkeys(("n", "seed", "seeds", "step"), int)
     types = {name: numbers.get(name, "str") for name in pd.read_csv(path, nrows=0)}
     return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
 

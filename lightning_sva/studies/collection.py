@@ -10,18 +10,37 @@ import pyarrow.parquet as pq
 from datamodules.files import replacing
 from lightning_sva.runs.folders import read_table, write_table
 from lightning_sva.scoring.intervals import over_seeds
-from lightning_sva.studies.layout import TEST, run_folder
-from lightning_sva.studies.recipes import Run
+from lightning_sva.studies.layout import FURTHER, TEST, VECTORS, run_folder
+from lightning_sva.studies.recipes import Recipe, Run
+
+_OPTIONAL = "suite_results.csv suite_summary.csv suite_items.parquet rsa_similarity.csv rsa_map.csv rsa_separation.csv"
 
 
-def collect(study: Path, runs: Sequence[Run]) -> pd.DataFrame:
-    """Writes results.csv, summary.csv, curves.csv and items.parquet, and returns the results."""
-    results = _stack(study, runs, f"{TEST}/results.csv")
-    write_table(results, study / "results.csv")
-    write_table(over_seeds(results), study / "summary.csv")
-    if validated := [run for run in runs if (run_folder(study, run) / "curves.csv").exists()]:
+def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
+    """Writes the study's tables, and returns the results on its test data."""
+
+    def having(name: str) -> list[Run]:
+        return [run for run in runs if (run_folder(study, run) / name).exists()]
+
+    if validated := having("curves.csv"):
         write_table(_stack(study, validated, "curves.csv"), study / "curves.csv")
-    _stack_items(study, runs)
+    for name in _OPTIONAL.split():  # an earlier recipe may have asked for more; the runs' own files stay
+        (study / name).unlink(missing_ok=True)
+    if recipe.suites and (scored := having(f"{FURTHER}/results.csv")):
+        _collect_tests(study, scored, FURTHER, "suite_")
+    if recipe.rsa_sentences and (encoded := having(f"{FURTHER}/{VECTORS}")):
+        from lightning_sva.studies.similarity import similarity_tables  # imports scikit-learn, which takes a second
+
+        for name, table in similarity_tables(study, encoded).items():
+            write_table(table, study / name)
+    return _collect_tests(study, runs, TEST, "")
+
+
+def _collect_tests(study: Path, runs: Sequence[Run], inside: str, prefix: str) -> pd.DataFrame:
+    results = _stack(study, runs, f"{inside}/results.csv")
+    write_table(results, study / f"{prefix}results.csv")
+    write_table(over_seeds(results), study / f"{prefix}summary.csv")
+    _stack_items(study, runs, inside, study / f"{prefix}items.parquet")
     return results
 
 
@@ -37,12 +56,12 @@ def _stack(study: Path, runs: Sequence[Run], name: str) -> pd.DataFrame:
     return pd.concat(labelled, ignore_index=True)
 
 
-def _stack_items(study: Path, runs: Sequence[Run]) -> None:
+def _stack_items(study: Path, runs: Sequence[Run], inside: str, target: Path) -> None:
     """One run at a time, since a full-size study has tens of millions of rows."""
-    files = [run_folder(study, run) / TEST / "items.parquet" for run in runs]
+    files = [run_folder(study, run) / inside / "items.parquet" for run in runs]
     labels = pa.schema([(name, pa.scalar(value).type) for name, value in _conditions(runs[0]).items()])
     schema = pa.unify_schemas([labels, *map(pq.read_schema, files)], promote_options="permissive").remove_metadata()
-    with replacing(study / "items.parquet") as draft, pq.ParquetWriter(draft, schema) as writer:
+    with replacing(target) as draft, pq.ParquetWriter(draft, schema) as writer:
         for run, file in zip(runs, files, strict=True):
             items = pq.ParquetFile(file).read()
             columns = {name: pa.repeat(value, len(items)) for name, value in _conditions(run).items()}

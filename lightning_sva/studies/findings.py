@@ -15,12 +15,15 @@ Point = dict[str, str]
 
 @dataclass(frozen=True)
 class Findings:
-    """A study's recipe, its summary over seeds, its learning curves and its provenance."""
+    """A study's recipe, its provenance, and its tables by the names of their files."""
 
     recipe: Recipe
     summary: pd.DataFrame
-    curves: pd.DataFrame | None
     provenance: Mapping[str, Any]
+    curves: pd.DataFrame | None
+    suite_summary: pd.DataFrame | None
+    rsa_map: pd.DataFrame | None
+    rsa_separation: pd.DataFrame | None
 
     @property
     def axes(self) -> list[str]:

@@ -1,16 +1,18 @@
 """The parts of a study that need torch and Lightning. They run in the workers."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from lightning_sva.components import foreign_classes
 from lightning_sva.runs.assembly import Assembly
 from lightning_sva.runs.checkpoints import BEST, load_model
-from lightning_sva.runs.evaluation import evaluate
+from lightning_sva.runs.evaluation import run_stage
+from lightning_sva.runs.folders import is_finished
 from lightning_sva.runs.identity import identity, require_same_run
 from lightning_sva.runs.training import train
-from lightning_sva.studies.layout import TEST, run_folder
+from lightning_sva.studies.further import test_further
+from lightning_sva.studies.layout import FURTHER, TEST, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
 
 
@@ -38,9 +40,12 @@ def check(recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool) -> 
     return {"data": hashes, "data_classes": sorted(classes)}
 
 
-def train_and_test(recipe: Recipe, run: Run, study: Path) -> None:
+def train_and_test(run: Run, recipe: Recipe, study: Path, further: Mapping[str, Any]) -> None:
     """Leaves an ordinary run folder, with the test results of its best checkpoint inside."""
     folder, assembly = run_folder(study, run), Assembly(recipe.flags(run))
     train(assembly, folder, point=run.point)
     model = load_model(folder, trust=foreign_classes(assembly.resolved()["model"]))  # the recipe has named them
-    evaluate("test", model, assembly, folder / BEST, folder / TEST)
+    if not is_finished(folder / TEST):
+        run_stage("test", model, assembly, folder / BEST, folder / TEST)
+    if further:
+        test_further(model, assembly.datamodule, recipe, folder / FURTHER, further)

@@ -22,7 +22,8 @@ ANALYSES = ("agreement",)
 _MAX_EXTENDS = 10
 _RESULT_COLUMNS = (
     "seed metric value n low high sd seeds epoch step attractors distance subject_number last_intervening intervening "
-    "item file line sentence verb_index words unknown_words margin correct logp grammatical plural skipped"
+    "item file line sentence verb_index words unknown_words margin correct logp grammatical plural skipped "
+    "suite method good bad logp_good logp_bad construction phenomenon variant numbers measure group run axis"
 )
 
 
@@ -68,6 +69,8 @@ class Recipe:
     analysis: str = "agreement"
     seeds: int = 1
     threads: int = 1
+    suites: list[str] = field(default_factory=list)
+    rsa_sentences: int = 0
     base: dict[str, Any] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
 
@@ -205,6 +208,10 @@ def _checked(recipe: Recipe) -> Recipe:
     counts = [recipe.seeds, recipe.threads, *(case.seeds for case in recipe.cases if case.seeds is not None)]
     if not all(isinstance(count, int) and count >= 1 for count in counts):
         raise InputError("seeds and threads must be whole numbers of at least 1")
+    if not isinstance(recipe.suites, list) or not all(isinstance(suite, str) for suite in recipe.suites):
+        raise InputError("suites must be a list of names or paths")
+    if not isinstance(recipe.rsa_sentences, int) or recipe.rsa_sentences < 0:
+        raise InputError("rsa_sentences must be a whole number; 0 turns the analysis off")
     if recipe.analysis not in ANALYSES:
         raise InputError(f"unknown analysis {recipe.analysis!r}; choose from {', '.join(ANALYSES)}")
     if not recipe.grid or not all(axis.values for axis in recipe.grid.values()):

@@ -8,7 +8,7 @@ import yaml
 
 from datamodules.errors import InputError
 from lightning_sva.report.run_report import run_report
-from lightning_sva.runs import folders
+from lightning_sva.runs import eval_folders, folders
 from lightning_sva.studies.agreement import analysis as agreement
 from lightning_sva.studies.findings import Findings
 from lightning_sva.studies.recipes import load_recipe
@@ -16,15 +16,25 @@ from lightning_sva.studies.recipes import load_recipe
 _ANALYSES = {"agreement": agreement}
 
 
-def rebuild_report(folder: str | os.PathLike[str]) -> pd.DataFrame:
-    """Writes report.html, `figures` and `tables` anew for a study or an evaluation, and returns its results."""
+def rebuild_report(
+    folder: str | os.PathLike[str], *others: str | os.PathLike[str], out: str | os.PathLike[str] | None = None
+) -> pd.DataFrame:
+    """Writes report.html, `figures` and `tables` anew for a study or an evaluation, and returns its results.
+
+    Several folders of `evaluate` are merged into the new folder `out`.
+    """
     path = Path(folder).expanduser()
+    if others or out is not None:
+        merged = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), "merged")
+        return eval_folders.merge_evaluations([path, *(Path(other).expanduser() for other in others)], merged)
     provenance = folders.read_provenance(path)
     if not provenance or not (path / "results.csv").exists():
-        raise InputError(f"{path}: the folder holds no results of a study or a test")
+        raise InputError(f"{path}: the folder holds no results of a study, a test or an evaluation")
     results = folders.read_table(path / "results.csv")
     with folders.claimed(path):
-        if provenance["kind"] != "study":
+        if provenance["kind"] == eval_folders.KIND:
+            eval_folders.rewrite_report(path)
+        elif provenance["kind"] != "study":
             run_report(results, yaml.safe_load((path / "config.yaml").read_bytes()), provenance).write(path)
         elif "missing" not in provenance:
             raise InputError(f"{path}: the study was interrupted; run it again to resume")
@@ -47,6 +57,9 @@ def study_overview(study: Path) -> str:
 
 
 def _findings(study: Path) -> Findings:
-    curves = folders.read_table(study / "curves.csv") if (study / "curves.csv").exists() else None
-    summary = folders.read_table(study / "summary.csv")
-    return Findings(load_recipe(study / "config.yaml"), summary, curves, folders.read_provenance(study))
+    def table(name: str) -> pd.DataFrame | None:
+        return folders.read_table(study / f"{name}.csv") if (study / f"{name}.csv").exists() else None
+
+    recipe, summary = load_recipe(study / "config.yaml"), folders.read_table(study / "summary.csv")
+    further = {name: table(name) for name in ("curves", "suite_summary", "rsa_map", "rsa_separation")}
+    return Findings(recipe, summary, folders.read_provenance(study), **further)

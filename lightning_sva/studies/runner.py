@@ -17,7 +17,7 @@ from datamodules.sources import portable
 from lightning_sva.runs import folders
 from lightning_sva.runs.executor import default_jobs, workers
 from lightning_sva.studies.collection import collect
-from lightning_sva.studies.layout import is_done, run_folder, stored_runs
+from lightning_sva.studies.layout import further_tests, is_done, run_folder, stored_runs
 from lightning_sva.studies.recipes import Recipe, Run, load_recipe
 from lightning_sva.studies.reporting import write_study_report
 
@@ -59,21 +59,24 @@ def run_study(
     study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
     wanted = plan.runs({axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()})
     runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
-    pending = [run for run in wanted if not is_done(study, run)]
+    further = further_tests(plan)
+    pending = [run for run in wanted if not is_done(study, run, further)]
+    pending += [run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)]
     n_workers = 1 if dry_run else max(1, min(jobs or default_jobs(plan.threads), len(pending)))
     with workers(n_workers, plan.threads) as pool:
         facts = pool.submit(_in_worker, "check", plan, runs, study, not dry_run).result()
         if dry_run:
-            return pd.DataFrame([{"seed": run.seed, **run.point, "status": _status(study, run)} for run in wanted])
+            statuses = [{"seed": run.seed, **run.point, "status": _status(study, run, further)} for run in wanted]
+            return pd.DataFrame(statuses)
         with folders.claimed(study):
             earlier_seconds = folders.read_provenance(study).get("seconds", 0)
             facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
             folders.begin(study, "study", plan.as_file(runs), **facts)
             log.info(f"{len(pending)} of {len(wanted)} runs to do, {n_workers} at a time, in {study}")
-            failures = _execute(pool, plan, pending, study)
-            done = [run for run in runs if is_done(study, run)]
+            failures = _execute(pool, pending, plan, study, further)
+            done = [run for run in runs if is_done(study, run, further)]
             if done:
-                results = collect(study, done)
+                results = collect(study, plan, done)
                 folders.amend(
                     study, missing=[run.name for run in runs if run not in done], versions=_versions(study, done)
                 )
@@ -100,8 +103,8 @@ def _with_stored_runs(recipe: Recipe, wanted: list[Run], study: Path) -> list[Ru
     return sorted(runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed))
 
 
-def _execute(pool: Executor, recipe: Recipe, runs: list[Run], study: Path) -> dict[str, BaseException]:
-    futures = {pool.submit(_in_worker, "train_and_test", recipe, run, study): run for run in runs}
+def _execute(pool: Executor, runs: list[Run], *arguments: object) -> dict[str, BaseException]:
+    futures = {pool.submit(_in_worker, "train_and_test", run, *arguments): run for run in runs}
     failures = {}
     for future in tqdm(as_completed(futures), total=len(futures), unit="run", smoothing=0, disable=not futures):
         if error := future.exception():
@@ -123,5 +126,5 @@ def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
     return {name: " and ".join(used[name].dropna().unique()) for name in used}
 
 
-def _status(study: Path, run: Run) -> str:
-    return "finished" if is_done(study, run) else "interrupted" if run_folder(study, run).exists() else "new"
+def _status(study: Path, run: Run, further: Mapping[str, Any]) -> str:
+    return "finished" if is_done(study, run, further) else "interrupted" if run_folder(study, run).exists() else "new"

@@ -2,8 +2,10 @@ import json
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
+import torch
 import yaml
 
 import lightning_sva as sva
@@ -169,3 +171,36 @@ def test_bad_options_are_refused_before_anything_runs(options, message, tmp_path
     with pytest.raises(InputError, match=message):
         sva.run_study("demo", out=tmp_path / "out", **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_the_suites_and_the_rsa_are_those_of_each_runs_checkpoint(study):
+    folder, keys = study / "runs" / "lstm-classifier-natural-seed1", ["lstm", "classifier", "natural", 1]
+    items = sva.score(folder, "marvin-linzen-frequent").query("phenomenon == 'agreement' and attractors == '1'")
+    results = read_table(study / "suite_results.csv").query("phenomenon == 'agreement' and attractors == '1'")
+    found = results.set_index(["cell", "objective", "sampling", "seed", "metric"])["value"][*keys, "accuracy"]
+    assert found == pytest.approx(items["correct"].mean(), abs=2e-3)  # threads may turn a near tie
+
+    # The head, applied to the stored vectors, must give the test's own verdicts on the grammatical sentences.
+    vectors, model = np.load(folder / "study-further" / "vectors.npy"), sva.load_model(folder)
+    tested = pd.read_parquet(folder / "study-test" / "items.parquet").query("grammatical")
+    assert model.head(torch.from_numpy(vectors))[tested["item"].to_numpy(), 0].tolist() == pytest.approx(
+        tested["margin"].tolist(), abs=1e-4
+    )
+    separation = read_table(study / "rsa_separation.csv").query("metric == 'explained'")
+    assert {*zip(separation["group"], separation["axis"], separation["n"], strict=True)} == {
+        (group, axis, n) for group, n in [("grammaticality", 8), ("lm", 4)] for axis in ("cell", "sampling")
+    }
+    for name in ("figures/rsa-map.pdf", "figures/marvin-linzen-frequent-by-numbers.png"):
+        assert (study / name).exists()
+    assert ".77" in (study / "tables" / "table-2-lm-marvin-linzen-frequent.tex").read_text()
+
+
+def test_another_suite_is_scored_without_training_again(recipe, copy, tmp_path):
+    (tmp_path / "pairs.csv").write_text("good,bad\nthe man is old .,the man are old .\n")
+    content = {"extends": str(recipe), "suites": [str(tmp_path / "pairs.csv")], "rsa_sentences": 0}
+    (tmp_path / "more.yaml").write_text(yaml.safe_dump(content))
+    trained = {path: path.stat().st_mtime_ns for path in copy.glob("runs/*/*.ckpt")}
+    sva.run_study(tmp_path / "more.yaml", out=copy, only={"cell": "lstm"})
+    assert pd.read_parquet(copy / "suite_items.parquet")["suite"].tolist() == ["pairs"] * 12
+    assert not (copy / "rsa_map.csv").exists()
+    assert trained == {path: path.stat().st_mtime_ns for path in trained}

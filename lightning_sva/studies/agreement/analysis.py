@@ -1,11 +1,11 @@
 """Puts the agreement study's report together. Every number in its prose is read from the results."""
 
-import re
-
 from lightning_sva.report.figures import house_style
-from lightning_sva.report.page import Plot, Report, Section, Table
+from lightning_sva.report.page import Plot, Report, Section, Table, file_stem
 from lightning_sva.report.wording import SYNTHETIC, is_synthetic, name_of, provenance_facts, share
 from lightning_sva.studies.agreement import plots, published
+from lightning_sva.studies.agreement.similarity_section import similarity_section
+from lightning_sva.studies.agreement.suite_sections import suite_sections
 from lightning_sva.studies.agreement.tables import AT_CHANCE_MARK, accuracy_table, runs_at_chance
 from lightning_sva.studies.findings import Findings
 
@@ -27,7 +27,8 @@ _BASELINES = (
 
 def report(findings: Findings) -> Report:
     with house_style():
-        sections = [_by_attractors(findings), _balanced(findings), _other_conditions(findings), _learning(findings)]
+        sections = [_by_attractors(findings), _balanced(findings), _other_conditions(findings)]
+        sections += [*suite_sections(findings), similarity_section(findings), _learning(findings)]
     return Report(
         title=findings.recipe.title,
         lead=_LEAD,
@@ -133,7 +134,7 @@ def _tables(
         accuracy_table(
             findings,
             points,
-            name=re.sub(r"\W+", "-", f"{name} {objective}".strip()),
+            name=file_stem(f"{name} {objective}"),
             caption=f"{name_of(objective or 'network').capitalize()}s: {caption}",
             conditions=conditions,
             metric=metric,

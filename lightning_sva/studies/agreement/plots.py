@@ -63,17 +63,17 @@ def _lines(
     places = [(name_of(point.get("objective", "")), name_of(point.get("cell", ""))) for point in points]
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*places, strict=True))
     figure, panels = panel_grid(rows, columns, x_label, y_label)
-    labels = list(dict.fromkeys(map(_line_label, findings.points)))
+    labels = list(dict.fromkeys(map(line_label, findings.points)))
 
     def style(point: Point) -> dict[str, Any]:
-        index = labels.index(_line_label(point)) % len(COLOURS)
-        return {"color": COLOURS[index], "marker": MARKERS[index], "label": _line_label(point)}
+        index = labels.index(line_label(point)) % len(COLOURS)
+        return {"color": COLOURS[index], "marker": MARKERS[index], "label": line_label(point)}
 
     for place in {place for place, point in zip(places, points, strict=True) if runs_at_chance(findings, point)}:
         panels[place].text(0.97, 0.04, "holds runs at chance", transform=panels[place].transAxes, ha="right")
     return figure, ((panels[place], point, style(point)) for place, point in zip(places, points, strict=True))
 
 
-def _line_label(point: Point) -> str:
+def line_label(point: Point) -> str:
     others = {axis: label for axis, label in point.items() if axis not in ("objective", "cell")}
     return ", ".join(f"{label} {axis}" for axis, label in others.items()) or "model"

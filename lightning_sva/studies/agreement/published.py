@@ -1,4 +1,4 @@
-"""Table 1 of Bansal, Bhatt & Agarwal 2021. These figures are only ever shown as published, never as measured."""
+"""Tables 1 and 2 of Bansal, Bhatt & Agarwal 2021. These figures are only ever shown as published, never as measured."""
 
 TRAINING_ROWS = 103_360
 ATTRACTORS = ("0", "1", "2", "3")
@@ -21,4 +21,15 @@ TABLE_1 = {
     ("classifier", "selective", "onlstm"): (0.64, 0.98, 0.97, 0.98),
     ("classifier", "selective", "gru"): (0.62, 0.95, 0.94, 0.96),
     ("classifier", "selective", "decay"): (0.70, 0.97, 0.96, 0.96),
+}
+# On constructed sentences with 0 and 1 attractors.
+TABLE_2 = {
+    ("lm", "natural", "lstm"): (0.77, 0.66),
+    ("lm", "natural", "onlstm"): (0.76, 0.70),
+    ("lm", "natural", "gru"): (0.74, 0.64),
+    ("lm", "natural", "decay"): (0.67, 0.44),
+    ("lm", "selective", "lstm"): (0.63, 0.83),
+    ("lm", "selective", "onlstm"): (0.60, 0.85),
+    ("lm", "selective", "gru"): (0.51, 0.81),
+    ("lm", "selective", "decay"): (0.48, 0.79),
 }

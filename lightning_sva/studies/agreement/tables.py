@@ -25,14 +25,10 @@ def accuracy_table(
 ) -> Table:
     """A row per grid point and a column per level of the conditions; below them baselines and counts."""
     bins = [(condition, level) for condition in conditions for level in findings.levels(condition)]
-    axes = [axis for axis in findings.axes if axis != "objective"] or ["objective"]
-    axes.sort(key=lambda axis: axis == "cell")
-    order = {axis: list(findings.grouped(axis)) for axis in axes}
-    rows = []
-    for point in sorted(points, key=lambda point: [order[axis].index(point[axis]) for axis in axes]):
-        row = {("", axis): name_of(point[axis]) for axis in axes}
-        row["", axes[-1]] += _chance_mark(findings, point)
-        row |= {_column(each): _with_spread(findings.get(point, metric, *each)) for each in bins}
+    axes, rows = _label_axes(findings), []
+    for point in in_table_order(findings, points):
+        row = point_labels(findings, point)
+        row |= {_column(each): with_spread(findings.get(point, metric, *each)) for each in bins}
         size, unknown = findings.get(point, "train_rows"), findings.get(point, "unknown_share")
         row |= {
             ("", "unk."): share(unknown.value, 2),
@@ -42,6 +38,19 @@ def accuracy_table(
         rows.append(row | (_published(point) if with_published else {}))
     footer = _footer(findings, points, bins, ("", axes[0]), metric)
     return Table.of_rows(name, caption, rows + footer, len(axes), len(footer))
+
+
+def in_table_order(findings: Findings, points: Sequence[Point]) -> list[Point]:
+    order = {axis: list(findings.grouped(axis)) for axis in _label_axes(findings)}
+    return sorted(points, key=lambda point: [labels.index(point[axis]) for axis, labels in order.items()])
+
+
+def point_labels(findings: Findings, point: Point) -> Row:
+    """The cells that say which grid point a row is, with a mark for runs at chance."""
+    axes = _label_axes(findings)
+    row = {("", axis): name_of(point[axis]) for axis in axes}
+    row["", axes[-1]] += _chance_mark(findings, point)
+    return row
 
 
 def spread(row: Any) -> float:
@@ -54,6 +63,10 @@ def runs_at_chance(findings: Findings, point: Point) -> int:
     return round(row.value * row.seeds) if row else 0
 
 
+def _label_axes(findings: Findings) -> list[str]:
+    return sorted([axis for axis in findings.axes if axis != "objective"] or ["objective"], key=lambda a: a == "cell")
+
+
 def _chance_mark(findings: Findings, point: Point) -> str:
     return f" {AT_CHANCE_MARK}{count}" if (count := runs_at_chance(findings, point)) else ""
 
@@ -62,7 +75,7 @@ def _column(bin_: Bin) -> tuple[str, str]:
     return name_of(bin_[0]), bin_[1]
 
 
-def _with_spread(row: Any) -> str:
+def with_spread(row: Any) -> str:
     return "n/a" if row is None else f"{share(row.value)} \N{PLUS-MINUS SIGN} {share(spread(row))}"
 
 
@@ -85,11 +98,11 @@ def _footer(findings: Findings, points: Sequence[Point], bins: list[Bin], first:
     else:
         lines = [line("constant", metric, lambda _: share(0.5))]
     lines += [
-        line("sentences", metric, lambda rows: _span([row.n for row in rows])),
-        line("skipped", "skipped", lambda rows: _span([row.value for row in rows])),
+        line("sentences", metric, lambda rows: span([row.n for row in rows])),
+        line("skipped", "skipped", lambda rows: span([row.value for row in rows])),
     ]
     return [each for each in lines if len(each) > 1]
 
 
-def _span(counts: list[float]) -> str:
+def span(counts: list[float]) -> str:
     return " to ".join(dict.fromkeys(f"{count:,.0f}" for count in (min(counts), max(counts))))

@@ -1,0 +1,1 @@
+"""Test suites for targeted evaluation: minimal pairs, and items with regions and predictions."""

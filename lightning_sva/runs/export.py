@@ -1,0 +1,84 @@
+"""`sva data export`: a generated set, or any suite of pairs, as a file."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from datamodules.errors import InputError, require_at_least
+from datamodules.files import write_text
+from datamodules.suites.catalog import load_suite
+from datamodules.suites.suite import RegionSuite
+from datamodules.suites.template_files import SHIPPED, read_templates
+from lightning_sva.runs.folders import write_table
+
+CORPUS = "constructed"
+
+
+def export_data(
+    name: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    size: int | None = None,
+    seed: int | None = None,
+    narrow_to: str | os.PathLike[str] | None = None,
+) -> pd.DataFrame:
+    """Writes a set to a new file, in the format that its name ends in, and returns its table.
+
+    Args:
+        name: a suite of pairs (to .csv, .tsv or .jsonl), or "constructed" for the constructed corpus (to .tsv in
+            Linzen's columns, .conllu, or .ptb for bracketed trees).
+        size: for templates, the most choices of words for each; for the corpus, its sentences (40,000).
+        seed: decides which those are.
+        narrow_to: a model. Templates are filled only with words that it knows.
+    """
+    path, text = Path(out).expanduser(), os.fspath(name)
+    require_at_least(1, size=size)
+    formats = (".tsv", ".conllu", ".ptb") if text == CORPUS else (".csv", ".tsv", ".jsonl")
+    if path.suffix not in formats:
+        raise InputError(f"{path}: {text} is written as {', '.join(formats)}")
+    if path.exists():
+        raise InputError(f"{path} exists; choose another --out")
+    try:
+        return _corpus(path, size, seed, narrow_to) if text == CORPUS else _pairs(text, path, size, seed, narrow_to)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write there: {error.strerror}") from None
+
+
+def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
+    from datamodules.constructed import generate, linzen_table, to_conllu  # imports nltk, which takes a second
+
+    if narrow_to is not None:
+        raise InputError("only templates can be narrowed to a model")
+    sentences = generate(size or 40_000, seed=seed or 0)
+    table = linzen_table(sentences)
+    if path.suffix == ".tsv":
+        write_text(path, table.to_csv(sep="\t", index=False, lineterminator="\n"))
+    elif path.suffix == ".conllu":
+        write_text(path, to_conllu(sentences))
+    else:
+        write_text(path, "".join(f"{sentence.tree.pformat(margin=10**9)}\n" for sentence in sentences))
+    return table
+
+
+def _pairs(name: str, path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
+    if name in SHIPPED or name.lower().endswith((".yaml", ".yml")):
+        templates = read_templates(SHIPPED.get(name) or Path(name).expanduser())
+        templates = replace(templates, size=size or templates.size, seed=templates.seed if seed is None else seed)
+        if narrow_to is not None:
+            from lightning_sva.runs.models import load_scorer  # imports torch
+
+            templates = templates.narrowed(load_scorer(narrow_to, device="cpu").knows)
+        suite = templates.generate()
+    elif (size, seed, narrow_to) != (None, None, None):
+        raise InputError(f"{name} is not made from templates, so it has no size, seed or narrowing")
+    elif isinstance(suite := load_suite(name), RegionSuite):
+        raise InputError(f"{name} has regions, not pairs, and cannot be exported")
+    own = [column for column in suite.items if column not in ("line", "file") and not column.startswith("correct_")]
+    table = suite.items[own]
+    if path.suffix == ".jsonl":
+        write_text(path, table.to_json(orient="records", lines=True, force_ascii=False))
+    else:
+        write_table(table, path)
+    return table

@@ -1,0 +1,84 @@
+"""Puts a suite of minimal pairs to a model."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+from tqdm.auto import tqdm
+
+from datamodules.errors import InputError
+from datamodules.sequences import Array, stretches_within
+from datamodules.suites.suite import Suite
+from lightning_sva.scoring.contrasts import fault, target_spans
+from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
+
+NOT_FINITE = "the model gave no finite score"
+
+
+class Pairs:
+    """A suite's sentences, with what holds of them whatever the model.
+
+    Attributes:
+        faults: why each pair cannot be scored, or "".
+        spans: see `target_spans`.
+    """
+
+    def __init__(self, suite: Suite) -> None:
+        self.suite, self.good, self.bad = suite, suite.items["good"].tolist(), suite.items["bad"].tolist()
+        self.faults = np.array([*map(fault, self.good, self.bad)], object)
+        self.spans = target_spans(self.good, self.bad)
+
+    @property
+    def has_target(self) -> Array:
+        return np.asarray(self.spans[:, 0, 0] >= 0)
+
+    def method_for(self, scorer: ModelScorer, asked: Method | None) -> Method:
+        """The one method of this suite and model."""
+        if asked is not None and asked not in scorer.methods:
+            raise InputError(f"a {scorer.kind} has no method {asked}; it has {', '.join(scorer.methods)}")
+        return asked or scorer.default_method(bool(self.has_target[self.faults == ""].all()))
+
+
+def score_pairs(pairs: Pairs, scorer: ModelScorer, method: Method, *, progress: bool = True) -> pd.DataFrame:
+    """One row per pair, in the suite's order: its sentences, the model's verdict, and the suite's own columns."""
+    skipped, targeted = pairs.faults.copy(), method in TARGETED
+    if targeted:
+        skipped[(skipped == "") & ~pairs.has_target] = "the sentences do not differ in exactly one word"
+    logp, counts = np.full((len(skipped), 2), np.nan), np.zeros((len(skipped), 2), np.int64)
+    label = pairs.suite.name if progress else None
+    for rows in blocks(pairs.good, np.flatnonzero(skipped == ""), scorer.block_characters // 2, label):
+        sentences = [sentence for row in rows for sentence in (pairs.good[row], pairs.bad[row])]
+        reading = scorer.read(sentences, method, pairs.spans[rows].reshape(-1, 2) if targeted else None)
+        logp[rows], skipped[rows] = reading.logp.reshape(-1, 2), _reasons(reading)
+        counts[rows, 0] = reading.words[::2]
+        counts[rows, 1] = [len(reading.unknown.get(place, ())) for place in range(0, len(sentences), 2)]
+    verdicts = {
+        "logp_good": logp[:, 0],
+        "logp_bad": logp[:, 1],
+        "words": counts[:, 0],
+        "unknown_words": counts[:, 1],
+        "correct": pd.arrays.BooleanArray(logp[:, 0] > logp[:, 1], skipped != ""),  # a tie is wrong
+        "skipped": pd.array(skipped, "str"),
+    }
+    items = pairs.suite.items
+    return items[["good", "bad"]].assign(**verdicts).join(items.drop(columns=["good", "bad"]))
+
+
+def blocks(texts: Sequence[str], rows: Array, characters: int, label: str | None) -> Iterator[Array]:
+    """`rows` in blocks of about so much text, sorted so that shared prefixes meet. With a label, shows progress."""
+    rows = np.array(sorted(rows.tolist(), key=texts.__getitem__), np.int64)
+    with tqdm(total=len(rows), desc=label, unit=" items", delay=2, leave=False, disable=None if label else True) as bar:
+        for part in stretches_within(np.array([len(texts[row]) for row in rows]), characters):
+            yield rows[part]
+            bar.update(part.stop - part.start)
+
+
+def _reasons(reading: Reading) -> list[str]:
+    finite = np.isfinite(reading.logp).reshape(-1, 2).all(axis=1)
+    return [
+        reading.skipped[good]
+        or reading.skipped[good + 1]
+        or reading.vocabulary_problem(good, good + 1)
+        or NOT_FINITE * (not finite[good // 2])
+        for good in range(0, len(reading.logp), 2)
+    ]
