@@ -65,7 +65,12 @@ def _time_commands(workload: Workload, rows: int) -> None:
     pairs, size = str(folder / "pairs.csv"), max(1, rows // 4000)  # about 100 and 30,000 pairs
     export = ["data", "export", "marvin-linzen-frequent", f"--size={size}", f"--out={pairs}"]
     row("data export", export, "sva.export_data", f"'marvin-linzen-frequent', {pairs + '.csv'!r}, size={size}")
-    row("eval of those pairs", ["eval", run, pairs, f"--out={run}-a"], "sva.evaluate", f"{run!r}, {pairs!r}, out={run + '-b'!r}")
+    row(
+        "eval of those pairs",
+        ["eval", run, pairs, f"--out={run}-a"],
+        "sva.evaluate",
+        f"{run!r}, {pairs!r}, out={run + '-b'!r}",
+    )
     only = {"cell": "lstm", "objective": "classifier"}
     flags = [
         f"--data={corpus}",

@@ -64,7 +64,7 @@ def varies(states: Array) -> bool:
 
 def distances(similarity: Array) -> Array:
     """Both measures are inner products of unit vectors, so these are the Euclidean distances between those."""
-    return np.asarray(np.sqrt(2 * (1 - similarity).clip(min=0)))
+    return np.asarray(np.sqrt(2 * (1 - similarity).clip(min=0)) * (1 - np.eye(len(similarity))))
 
 
 def mds_map(similarity: Array) -> tuple[Array, float]:

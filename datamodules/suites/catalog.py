@@ -105,7 +105,9 @@ def _read(path: Path, knows: Knows | None) -> Suite:
 
 def _files(folder: Path) -> list[Path]:
     """The suite files in a folder; failing those, the ones where a released set keeps them."""
-    for place in dict.fromkeys(["", *(inside for source, inside in DOWNLOADED.values() if source not in _MULTILINGUAL)]):
+    for place in dict.fromkeys(
+        ["", *(inside for source, inside in DOWNLOADED.values() if source not in _MULTILINGUAL)]
+    ):
         files = [
             file
             for file in sorted((folder / place).glob("[!.~]*"))
@@ -119,7 +121,9 @@ def _files(folder: Path) -> list[Path]:
             rank = {file: marvin_linzen.labels_of(file)[0] for file in files}
             return sorted(files, key=lambda file: order.index(rank[file]) if rank[file] in order else len(order))
     inside = ", ".join(sorted(each.name for each in folder.glob("[!.]*/")))
-    raise InputError(f"{folder}: the folder holds no suite file" + f"; name one of its folders ({inside})" * bool(inside))
+    raise InputError(
+        f"{folder}: the folder holds no suite file" + f"; name one of its folders ({inside})" * bool(inside)
+    )
 
 
 def _join(name: str, files: list[Path], knows: Knows | None) -> Suite:

@@ -69,7 +69,8 @@ def is_clams(path: Path) -> bool:
 
 def read_clams(path: Path) -> Suite:
     """Each False line makes a pair with the True line before it."""
-    rows, labels, good, unpaired = [], labels_of(path), "", 0
+    rows: list[tuple[object, ...]] = []
+    labels, good, unpaired = labels_of(path), "", 0  # the last is the line of a True that has no False yet
     for line, text in enumerate(read_lines(path), 1):
         if not text.strip():
             continue

@@ -42,7 +42,9 @@ class MarvinLinzenDataModule(LightningDataModule):
         self.templates = replace(
             shipped,
             words={**shipped.words, **words},
-            templates=[each for each in shipped.templates if each.construction in (self.constructions or shipped.phenomena)],
+            templates=[
+                each for each in shipped.templates if each.construction in (self.constructions or shipped.phenomena)
+            ],
             size=self.size,
             seed=self.seed,
             sentence_case=self.sentence_case,

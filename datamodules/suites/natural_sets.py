@@ -13,14 +13,18 @@ _TAB_COLUMNS = ("class", "form", "prefix", "sent", "len_prefix", "type", "patter
 
 
 def read_gulordava(path: Path) -> Suite:
-    """`generated.tab`, which has a row for each form. A nonce item's `sent` may hold a third word at the target."""
+    """`generated.tab`, which has a row for each form.
+
+    The words come from `sent`, since `prefix` has <unk> for rare ones, and the target from `form`, since a nonce
+    item's `sent` may hold a third word there.
+    """
     rows, pairs = list(read_columns(path, _TAB_COLUMNS)), []
     for (line, right), (_, wrong) in zip(rows[::2], [*rows[1::2], (0, ("",))], strict=False):
         if (right[0], wrong[0]) != ("correct", "wrong") or right[2:] != wrong[2:]:
             raise InputError.at(path, line, "a correct row must be followed by the wrong row of the same sentence")
         _, form, prefix, sentence, place, kind, pattern, attractors, number = right
-        if sentence.split()[: len(prefix.split())] != prefix.split() or place.strip() != str(len(prefix.split())):
-            raise InputError.at(path, line, "prefix is not the first len_prefix words of sent")
+        if place.strip() != str(len(prefix.split())):
+            raise InputError.at(path, line, "prefix does not have len_prefix words")
         pairs.append(
             {
                 **_both_forms(path, line, sentence, place, form, wrong[1]),

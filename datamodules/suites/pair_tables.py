@@ -17,9 +17,9 @@ _SENTENCES = ("good", "bad")
 _BLIMP = {"sentence_good": "good", "sentence_bad": "bad", "uid": "paradigm", "linguistics_term": "phenomenon"}
 # Columns of the output. A user's column of such a name is kept as input_NAME.
 _TAKEN = (
-    "model suite method item line file sheet seed seeds epoch step metric value n low high sd words unknown_words logp_good "
-    "logp_bad correct skipped verbs verb_context equally_weighted model_weighted chance all_predictions p p_holm "
-    "model_a model_b accuracy_a accuracy_b only_a only_b"
+    "model suite method item line file sheet seed seeds epoch step metric value n low high sd words unknown_words "
+    "logp_good logp_bad correct skipped verbs verb_context equally_weighted model_weighted chance all_predictions "
+    "p p_holm model_a model_b accuracy_a accuracy_b only_a only_b"
 )
 
 Record = tuple[int, dict[str, str]]  # a line number, and text by column

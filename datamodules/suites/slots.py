@@ -1,4 +1,4 @@
-"""One template: text with `{slots}` for words and `[good|bad]` alternatives. docs/constructed-sets.md has the syntax."""
+"""One template: text with `{slots}` for words and `[good|bad]` alternatives. See docs/constructed-sets.md."""
 
 import itertools
 import re
@@ -102,7 +102,10 @@ class Template:
         if self.target.number in order:
             between = order[order.index(self.target.number) + 1 :]
             columns["attractors"] = str(sum(numbers[name] != own for name in between))
-            columns |= {"correct_nearest_noun": numbers[order[-1]] == own, "correct_first_noun": numbers[order[0]] == own}
+            columns |= {
+                "correct_nearest_noun": numbers[order[-1]] == own,
+                "correct_first_noun": numbers[order[0]] == own,
+            }
         return columns
 
 
@@ -122,6 +125,8 @@ def _slot(text: str, lists: Collection[str]) -> Slot:
         raise InputError(f"there is no word list {name}; the lists are {', '.join(lists)}")
     if number in _NUMBERS:
         if star:
-            raise InputError(f"{{{text}}}: a starred slot follows a noun's number, as in {{noun:s={number}}} {{verb:s*}}")
+            raise InputError(
+                f"{{{text}}}: a starred slot follows a noun's number, as in {{noun:s={number}}} {{verb:s*}}"
+            )
         return Slot(name, words, _NUMBERS[number])
     return Slot(name, words, int(form or 1) - 1, number, _NUMBERS.get(pinned), bool(star))

@@ -66,7 +66,9 @@ class TemplateSet:
 
     def design(self) -> pd.DataFrame:
         """One row per template and condition, without sentences."""
-        return _table([self._columns(each, numbers) for each in self.templates for numbers in each.template.conditions()])
+        return _table(
+            [self._columns(each, numbers) for each in self.templates for numbers in each.template.conditions()]
+        )
 
     def generate(self) -> Suite:
         self._check()

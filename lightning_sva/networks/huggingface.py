@@ -62,6 +62,8 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
     """A model from the hub or from a folder, in float32. Code that comes with it runs only if asked."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert old weights
+    if not trust_remote_code:
+        os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some architectures would fetch compiled code
     try:
         import transformers
     except ImportError:
@@ -81,7 +83,9 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
         if "trust_remote_code" in str(error):
             raise InputError(f"{name} brings code of its own. If you trust it, add --trust-remote-code") from None
         cause = str(error).strip().partition("\n")[0][:400]
-        raise InputError(f"{name} is no run folder or checkpoint, and no Hugging Face language model: {cause}") from error
+        raise InputError(
+            f"{name} is no run folder or checkpoint, and no Hugging Face language model: {cause}"
+        ) from error
     if missing := sorted(loaded["missing_keys"]):
         raise InputError(f"{name} is no trained language model: it lacks weights, such as {missing[0]}")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):  # what transformers makes of missing files

@@ -54,7 +54,10 @@ def _read_state(path: Path) -> dict[str, Tensor]:
 
 def _convert(state: dict[str, Tensor], order: list[int]) -> tuple[RecurrentNetwork, nn.Linear]:
     state, width = dict(state), state["rnn.weight_hh_l0"].shape[1]
-    layers, cell = sum(key.startswith("rnn.weight_hh") for key in state), _CELLS[len(state["rnn.weight_hh_l0"]) // width]
+    layers, cell = (
+        sum(key.startswith("rnn.weight_hh") for key in state),
+        _CELLS[len(state["rnn.weight_hh_l0"]) // width],
+    )
     own = {"embedding.weight": state.pop("encoder.weight")[order]}
     for layer in range(layers):
         names = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")

@@ -51,7 +51,9 @@ def notices(results: pd.DataFrame, provenance: Mapping[str, Any]) -> list[str]:
         for name, facts in provenance["models"].items()
         if facts.get("at_chance")
     ]
-    for row in _narrowed(results, ()).query("metric == 'skipped' and value > 0")[["model", "suite", "value", "n"]].values:
+    for row in (
+        _narrowed(results, ()).query("metric == 'skipped' and value > 0")[["model", "suite", "value", "n"]].values
+    ):
         found.append("{} on {}: {:,.0f} of {:,} items were skipped; items.csv gives each one's reason.".format(*row))
     return found
 

@@ -69,7 +69,7 @@ class Assembly(LightningCLI):
             raise InputError(f"data.path is given, but a later setting picks {type(self.given_data).__name__}")
 
     @property
-    def datamodule(self) -> SentenceDataModule:  # type: ignore[override]
+    def datamodule(self) -> SentenceDataModule:
         """The data, for a Trainer."""
         if not isinstance(self.given_data, SentenceDataModule):
             kind = type(self.given_data).__name__

@@ -112,25 +112,25 @@ def _read(folder: Path) -> tuple[list[Scored], dict[str, SuiteRecord]]:
     provenance = folders.read_provenance(folder)
     if provenance.get("kind") != KIND or not provenance["finished"]:
         raise InputError(f"{folder}: the folder holds no finished results of sva eval")
-    tables = {
-        name: dict(iter(pd.read_parquet(path).groupby(_LABELS, sort=False))) if path.exists() else {}
-        for name in ("items", "regions")
-        for path in [folder / f"{name}.parquet"]
-    }
-
-    def own_columns(table: pd.DataFrame) -> pd.DataFrame:
-        foreign = [name for name in table if table[name].isna().all() and name not in ("correct", "logp_good", "logp_bad")]
-        return table.drop(columns=[*_LABELS, *foreign]).reset_index(drop=True)
-
-    scored = [
-        Scored(*labels, own_columns(items), own_columns(tables["regions"][labels]) if labels in tables["regions"] else None)
-        for labels, items in tables["items"].items()
-    ]
+    items, regions = _by_labels(folder / "items.parquet"), _by_labels(folder / "regions.parquet")
+    scored = [Scored(*labels, table, regions.get(labels)) for labels, table in items.items()]
     suites = {
         name: SuiteRecord(**record | {"breakdowns": [tuple(each) for each in record["breakdowns"]]})
         for name, record in provenance["suites"].items()
     }
     return scored, suites
+
+
+def _by_labels(path: Path) -> dict[tuple[str, str, str], pd.DataFrame]:
+    """Undoes the stacking: each part loses the labels, and the columns that only other parts fill."""
+    parts = {}
+    for labels, table in pd.read_parquet(path).groupby(_LABELS, sort=False) if path.exists() else []:
+        always = (
+            ("correct", "logp_good", "logp_bad") if "good" in table and table["good"].notna().any() else ("correct",)
+        )
+        own = [name for name in table if name in always or table[name].notna().any()]
+        parts[labels] = table[own].drop(columns=_LABELS).reset_index(drop=True)
+    return parts
 
 
 def _tables(scored: Sequence[Scored], suites: Mapping[str, SuiteRecord]) -> tuple[pd.DataFrame, pd.DataFrame | None]:

@@ -3,7 +3,7 @@
 import copy
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from lightning_sva.scoring.scorers.pretrained import pretrained_scorer
 _WEIGHTS = (".pt", ".pth", ".bin")
 _WORD_LIST = "vocab.txt"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
-_BY_TASK = {
+_BY_TASK: dict[str, Callable[..., ModelScorer]] = {
     "lm": word_level.WordLanguageModelScorer,
     "grammaticality": word_level.GrammaticalityScorer,
     "number": word_level.NumberScorer,
@@ -94,7 +94,7 @@ def _own(model: Any, device: torch.device, batch_tokens: int | None) -> ModelSco
             "or load_scorer(model, tokenizer=tokenizer) for one from transformers"
         )
     model.to(device).eval()
-    scorer: ModelScorer = _BY_TASK[model.task](model.network, model.head, model.vocabulary, model.record, batch_tokens)
+    scorer = _BY_TASK[model.task](model.network, model.head, model.vocabulary, model.record, batch_tokens)
     scorer.facts["at_chance"] = bool(model.history.at_chance)
     return scorer
 

@@ -56,7 +56,9 @@ def evaluate(
     config = {
         "models": {name: _as_text(model) for name, model in named.items()},
         "suites": [_as_text(suite) for suite in suites],
-        **{"method": method, "verbs": verbs and os.fspath(verbs), "narrow": narrow},
+        "method": method,
+        "verbs": verbs and os.fspath(verbs),
+        "narrow": narrow,
         **{key: _as_text(value) for key, value in loading.items()},
     }
     facts = {name: {"kind": scorer.kind, **scorer.facts} for name, scorer in plan.scorers.items()}

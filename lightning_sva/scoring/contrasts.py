@@ -30,7 +30,8 @@ def target_spans(good: list[str], bad: list[str]) -> Array:
 
 
 def _spans(good: str, bad: str) -> tuple[int, int, int, int]:
-    start = good.rfind(" ", 0, len(commonprefix([good, bad]))) + 1  # the words before this space are the same
+    same = len(commonprefix([good, bad]))  # noqa: RUF071  (characters are meant)
+    start = good.rfind(" ", 0, same) + 1
     for ours, theirs in zip(_WORD.finditer(good, start), _WORD.finditer(bad, start), strict=False):
         if ours[0] != theirs[0]:
             if good[ours.end() :] != bad[theirs.end() :] or good[: ours.start()] != bad[: theirs.start()]:

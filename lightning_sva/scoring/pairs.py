@@ -74,7 +74,7 @@ def blocks(texts: Sequence[str], rows: Array, characters: int, label: str | None
 
 
 def _reasons(reading: Reading) -> list[str]:
-    finite = np.isfinite(reading.logp).reshape(-1, 2).all(axis=1)
+    finite = np.isfinite(reading.logp[::2] + reading.logp[1::2]).tolist()
     return [
         reading.skipped[good]
         or reading.skipped[good + 1]

@@ -25,7 +25,7 @@ class VerbTest:
     def __init__(self, scorer: ModelScorer, verbs: Sequence[Verb]) -> None:
         if not isinstance(scorer, TokenScorer):
             raise InputError(f"a verb list needs a language model, not a {scorer.kind}")
-        self.scorer, self.listed = scorer, {verb: False for verb in verbs} | {verb[::-1]: True for verb in verbs}
+        self.scorer, self.listed = scorer, dict.fromkeys(verbs, False) | {verb[::-1]: True for verb in verbs}
         forms = [_CARRIER + form for verb in verbs for form in verb]
         tokens = scorer.tokenize(forms)
         inside = within(tokens, np.array([(len(_CARRIER) - 1, len(form)) for form in forms]))

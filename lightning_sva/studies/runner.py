@@ -61,7 +61,9 @@ def run_study(
     runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
     further = further_tests(plan)
     pending = [run for run in wanted if not is_done(study, run, further)]
-    pending += [run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)]
+    pending += [
+        run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)
+    ]
     n_workers = 1 if dry_run else max(1, min(jobs or default_jobs(plan.threads), len(pending)))
     with workers(n_workers, plan.threads) as pool:
         facts = pool.submit(_in_worker, "check", plan, runs, study, not dry_run).result()

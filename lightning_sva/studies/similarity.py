@@ -21,7 +21,9 @@ def similarity_tables(study: Path, runs: Sequence[Run]) -> dict[str, pd.DataFram
     for group, members in _groups(study, runs).items():
         vectors = [np.load(run_folder(study, run) / FURTHER / VECTORS) for run in members]
         usable = [len(each) >= _FEWEST and rsa.varies(each) for each in vectors]
-        members, vectors = ([each for each, kept in zip(both, usable, strict=True) if kept] for both in (members, vectors))
+        members, vectors = (
+            [each for each, kept in zip(both, usable, strict=True) if kept] for both in (members, vectors)
+        )
         if len(members) < _FEWEST:
             continue
         for measure in get_args(rsa.Measure):
@@ -34,7 +36,9 @@ def similarity_tables(study: Path, runs: Sequence[Run]) -> dict[str, pd.DataFram
             found = {("all", "map_share"): kept, ("all", "sentences"): len(vectors[0])}
             for axis in members[0].point:
                 if 1 < len(set(labels := [run.point[axis] for run in members])) < len(members):
-                    found |= {(axis, name): value for name, value in rsa.separation(similarity, labels)._asdict().items()}
+                    found |= {
+                        (axis, name): value for name, value in rsa.separation(similarity, labels)._asdict().items()
+                    }
             for (axis, metric), value in found.items():
                 separations.append(key | {"axis": axis, "metric": metric, "value": value, "n": len(members)})
     tables = {"rsa_similarity.csv": similarities, "rsa_map.csv": places, "rsa_separation.csv": separations}

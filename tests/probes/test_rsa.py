@@ -20,7 +20,9 @@ def test_both_measures_equal_their_definitions(random):
     centring = np.eye(40) - 1 / 40
     k, m = centring @ first @ centring, centring @ second @ centring
     assert rsa.similarities([a, b])[0, 1] == pytest.approx(by_column)
-    assert rsa.similarities([a, b], "cka")[1, 0] == pytest.approx(np.trace(k @ m) / np.linalg.norm(k) / np.linalg.norm(m))
+    assert rsa.similarities([a, b], "cka")[1, 0] == pytest.approx(
+        np.trace(k @ m) / np.linalg.norm(k) / np.linalg.norm(m)
+    )
 
 
 @pytest.mark.parametrize("measure", ["second_order", "cka"])

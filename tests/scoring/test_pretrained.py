@@ -29,7 +29,9 @@ CAUSAL = {
 
 def new_tokenizer(frame=None):
     inner = tokenizers.ByteLevelBPETokenizer()
-    inner.train_from_iterator([*PAIRS["good"], *PAIRS["bad"]], 450, show_progress=False, special_tokens=["<s>", "</s>", "<m>"])
+    inner.train_from_iterator(
+        [*PAIRS["good"], *PAIRS["bad"]], 450, show_progress=False, special_tokens=["<s>", "</s>", "<m>"]
+    )
     if frame:
         inner.post_processor = tokenizers.processors.TemplateProcessing(frame, special_tokens=[("<s>", 0), ("</s>", 1)])
     wrapped = tokenizers.Tokenizer.from_str(inner.to_str())
@@ -43,7 +45,9 @@ def causal(name="gpt2", frame=None):
 
 
 def masked(kind=hf.BertConfig):
-    config = kind(vocab_size=450, intermediate_size=32, max_position_embeddings=40, pad_token_id=3, **SMALL)
+    config = kind(
+        vocab_size=450, intermediate_size=32, max_position_embeddings=40, pad_token_id=3, embedding_size=16, **SMALL
+    )
     return hf.AutoModelForMaskedLM.from_config(config).eval(), new_tokenizer("<s> $A </s>")
 
 
@@ -71,7 +75,9 @@ def test_causal_scores_equal_a_direct_computation_with_trees_or_without(name):
     items = sva.score(scorer, PAIRS)[::10]
     assert scorer._takes_trees == CAUSAL[name][2]
     for side in ("good", "bad"):
-        assert items[f"logp_{side}"].tolist() == pytest.approx([direct(model, tokenizer, s) for s in items[side]], abs=1e-3)
+        assert items[f"logp_{side}"].tolist() == pytest.approx(
+            [direct(model, tokenizer, s) for s in items[side]], abs=1e-3
+        )
 
 
 def test_target_and_regions_are_differences_of_prefixes(tmp_path):
@@ -83,7 +89,9 @@ def test_target_and_regions_are_differences_of_prefixes(tmp_path):
 
     pairs = pd.DataFrame({"good": ["The man yodels, loudly.", "a b c"], "bad": ["The man yodel, loudly.", "b a c"]})
     items = sva.score(scorer, pairs, method="target")
-    assert items.loc[0, ["logp_good", "logp_bad"]].tolist() == pytest.approx([after("The man", w) for w in (" yodels", " yodel")], abs=1e-3)
+    assert items.loc[0, ["logp_good", "logp_bad"]].tolist() == pytest.approx(
+        [after("The man", w) for w in (" yodels", " yodel")], abs=1e-3
+    )
     assert "exactly one word" in items["skipped"][1]
 
     conditions = [
@@ -111,7 +119,12 @@ def test_pseudo_log_likelihood_equals_a_direct_computation(kind, method):
 def test_a_masked_model_gets_one_method_for_the_whole_suite():
     model, tokenizer = masked()
     scorer = sva.load_scorer(model, tokenizer=tokenizer)
-    pairs = pd.DataFrame({"good": ["The man near the king", "The man yodels", "a b"], "bad": ["The man behind the king", "The man yodel", "b a"]})
+    pairs = pd.DataFrame(
+        {
+            "good": ["The man near the king", "The man yodels", "a b"],
+            "bad": ["The man behind the king", "The man yodel", "b a"],
+        }
+    )
     assert set(sva.score(scorer, pairs)["method"]) == {"pll"}
     items = sva.score(scorer, pairs[:2])
     assert set(items["method"]) == {"masked"} and items["skipped"].tolist() == ["", "the target is more than one token"]
@@ -120,7 +133,9 @@ def test_a_masked_model_gets_one_method_for_the_whole_suite():
 @pytest.mark.parametrize("make", [causal, lambda: masked(hf.RobertaConfig)])
 def test_no_length_is_truncated_or_crashes(make):
     model, tokenizer = make()
-    pairs = pd.DataFrame([("The" + " the" * n + " near", "The" + " the" * n + " behind") for n in range(70)], columns=["good", "bad"])
+    pairs = pd.DataFrame(
+        [("The" + " the" * n + " near", "The" + " the" * n + " behind") for n in range(70)], columns=["good", "bad"]
+    )
     scorer = sva.load_scorer(model, tokenizer=tokenizer)
     items = sva.score(scorer, pairs)
     frame = 1 if make is causal else 2
@@ -130,7 +145,9 @@ def test_no_length_is_truncated_or_crashes(make):
 
 def test_text_that_reads_like_a_special_token_stays_text():
     model, tokenizer = causal()
-    assert (sva.load_scorer(model, tokenizer=tokenizer).tokenize(["<s> a </s>"]).ids.values < 3).tolist().count(True) == 1
+    assert (sva.load_scorer(model, tokenizer=tokenizer).tokenize(["<s> a </s>"]).ids.values < 3).tolist().count(
+        True
+    ) == 1
 
 
 @pytest.mark.parametrize("make", [causal, masked])
@@ -139,12 +156,16 @@ def test_verb_list_scores_equal_scoring_every_verb_as_a_pair(make, tmp_path):
     scorer = sva.load_scorer(model, tokenizer=tokenizer)
     verbs = [("the", "near"), ("behind", "king"), ("beside", "judge"), ("yodels", "yodel")]  # any single tokens do
     (tmp_path / "verbs.csv").write_text("sing,plur\n" + "\n".join(map(",".join, verbs)))
-    pairs = pd.DataFrame({"good": ["The men run here.", "The man saw himself"], "bad": ["The men runs here.", "The man saw themselves"]})
+    pairs = pd.DataFrame(
+        {"good": ["The men run here.", "The man saw himself"], "bad": ["The men runs here.", "The man saw themselves"]}
+    )
     found = sva.score(scorer, pairs, verbs=tmp_path / "verbs.csv")
     each = pd.DataFrame([(f"The men {b} here.", f"The men {a} here.") for a, b in verbs[:3]], columns=["good", "bad"])
     each = sva.score(scorer, each, method=scorer.methods[-1])
     right, wrong = np.exp(each[["logp_good", "logp_bad"]]).sum()
-    assert found.loc[0, ["equally_weighted", "model_weighted", "verbs"]].tolist() == pytest.approx([each["correct"].mean(), right / (right + wrong), 3], abs=1e-4)
+    assert found.loc[0, ["equally_weighted", "model_weighted", "verbs"]].tolist() == pytest.approx(
+        [each["correct"].mean(), right / (right + wrong), 3], abs=1e-4
+    )
     assert np.isnan(found["equally_weighted"][1])
 
 
@@ -176,7 +197,9 @@ def test_a_gpu_gives_the_same_scores(make):
 def test_gpt2_matches_one_sentence_at_a_time_in_any_order_and_batch():
     name = "openai-community/gpt2"
     model, tokenizer = hf.AutoModelForCausalLM.from_pretrained(name), hf.AutoTokenizer.from_pretrained(name)
-    pairs = pd.concat([sva.load_suite(s).items[:40] for s in ("blimp/wh_island", "marvin-linzen/subj_rel")])[["good", "bad"]]
+    pairs = pd.concat([sva.load_suite(s).items[:40] for s in ("blimp/wh_island", "marvin-linzen/subj_rel")])[
+        ["good", "bad"]
+    ]
     expected = {sentence: direct(model, tokenizer, sentence) for sentence in pairs["good"][::2]}
     for seed, budget in enumerate([None, 40, 4000]):
         items = sva.score(name, pairs.sample(frac=1, random_state=seed), batch_tokens=budget).set_index("good")
@@ -188,8 +211,14 @@ def test_bert_gives_goldbergs_results_item_by_item():
     lines = Path(os.environ["SVA_DATA_DIR"], "goldberg_results/gulordava_results_base.txt").read_text().splitlines()
     theirs = [line.split("\t") for line in lines if line.startswith(("True", "False"))]
     items = sva.score("google-bert/bert-base-uncased", "gulordava-en")
-    is_be = [{*good.split()} ^ {*bad.split()} <= {"is", "are"} for good, bad in zip(items["good"], items["bad"], strict=True)]
+    is_be = [
+        {*good.split()} ^ {*bad.split()} <= {"is", "are"} for good, bad in zip(items["good"], items["bad"], strict=True)
+    ]
     ours = items[(items["skipped"] == "") & ~np.array(is_be)]
-    assert ours["good"].str.lower().tolist() == [ast.literal_eval(r[6]).decode().replace("***mask***", r[2]) for r in theirs]
-    assert (ours["logp_good"] - ours["logp_bad"]).tolist() == pytest.approx([float(r[3]) - float(r[5]) for r in theirs], abs=1e-3)
+    assert ours["good"].str.lower().tolist() == [
+        ast.literal_eval(r[6]).decode().replace("***mask***", r[2]) for r in theirs
+    ]
+    assert (ours["logp_good"] - ours["logp_bad"]).tolist() == pytest.approx(
+        [float(r[3]) - float(r[5]) for r in theirs], abs=1e-3
+    )
     assert (ours["correct"].sum(), len(ours)) == (319, 383)

@@ -65,7 +65,9 @@ def test_the_target_method_agrees_with_sva_test(trained, corpus_file, tmp_path, 
     items = sva.score(trained(kind), as_pairs(corpus_file, kind, "test"), method="target")
     known = (tested["unknown_words"] == 0) & (tested["skipped"] == "") & (items["skipped"] == "")  # a corpus has tags
     assert known.sum() > 20
-    assert (items["logp_good"] - items["logp_bad"])[known].tolist() == pytest.approx(tested["margin"][known].tolist(), abs=1e-4)
+    assert (items["logp_good"] - items["logp_bad"])[known].tolist() == pytest.approx(
+        tested["margin"][known].tolist(), abs=1e-4
+    )
 
 
 def test_training_sentences_are_skipped_and_test_sentences_are_not(trained, corpus_file):

@@ -87,7 +87,9 @@ def gather_log_probabilities(nodes: Array, targets: Array, logits: Iterable[tupl
 def _shared_with_previous(ordered: Sequences) -> Array:
     """How many leading values each sequence has in common with the one before it."""
     positions, previous_length = ordered.positions(), ordered.spread(np.append(0, ordered.lengths[:-1]))
-    same = (positions < previous_length) & (ordered.values == ordered.values[np.arange(len(positions)) - previous_length])
+    same = (positions < previous_length) & (
+        ordered.values == ordered.values[np.arange(len(positions)) - previous_length]
+    )
     return np.minimum.reduceat(np.where(same, ordered.spread(ordered.lengths), positions), ordered.starts)
 
 

@@ -81,7 +81,9 @@ class PretrainedCausalScorer(_PretrainedScorer, CausalScorer):
         found = np.empty((len(places), targets.shape[1]))
         for part in (is_long, ~is_long):
             if part.any():
-                found[part] = super().predict(tokens, places[part], targets[part] if len(targets) > 1 else targets, method)
+                found[part] = super().predict(
+                    tokens, places[part], targets[part] if len(targets) > 1 else targets, method
+                )
         return found
 
     def tree_size(self, contexts: Sequences) -> int:

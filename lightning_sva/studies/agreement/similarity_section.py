@@ -26,7 +26,10 @@ def similarity_section(findings: Findings) -> Section:
         "One point per run, by classical multidimensional scaling; near points are similar runs. The percentage is the "
         "share of the squared distances that the two dimensions keep."
     )
-    blocks = [Plot("rsa-map", caption, _maps(findings, findings.rsa_map, found)), *_separation(found)]
+    blocks: list[Plot | Table] = [
+        Plot("rsa-map", caption, _maps(findings, findings.rsa_map, found)),
+        *_separation(found),
+    ]
     return Section("Representational similarity", [method, *blocks])
 
 

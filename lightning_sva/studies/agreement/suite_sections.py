@@ -105,12 +105,14 @@ def _by_construction(suite: _SuiteFindings, objective: str, points: list[Point])
         for point in in_table_order(suite.findings, points):
             *group, name = point_labels(suite.findings, point).values()
             found = suite.get(point, "accuracy", **narrowed)
-            row[", ".join(group), name] = f"{share(found.value, 2)} \u00b1 {share(spread(found), 2)}" if found else "n/a"
+            row[", ".join(group), name] = (
+                f"{share(found.value, 2)} \u00b1 {share(spread(found), 2)}" if found else "n/a"
+            )
         counts = suite.footer_cells(points, narrowed)
         rows.append(row | {("", label): counts.get(label, "0") for label in ("pairs", "skipped")})
     caption = (
-        f"{name_of(objective or 'network').capitalize()}s: accuracy by construction. A pair is skipped if it differs in "
-        "a word that the model does not know, or if the model was trained on one of its sentences."
+        f"{name_of(objective or 'network').capitalize()}s: accuracy by construction. A pair is skipped if it differs "
+        "in a word that the model does not know, or if the model was trained on one of its sentences."
     )
     return Table.of_rows(file_stem(f"constructions {objective} {suite.name}"), caption, rows, 1, 1)
 
@@ -128,7 +130,9 @@ def _by_numbers(suite: _SuiteFindings) -> Figure:
             found = [suite.get(point, "accuracy", construction=construction, numbers=each) for each in _NUMBERS]
             values, reach = zip(*((row.value, spread(row)) if row else (math.nan, 0) for row in found), strict=True)
             label = name_of(point.get("cell", "model"))
-            panels[rows[id(point)], title].errorbar(places, values, reach, linestyle="", linewidth=1, label=label, **style)
+            panels[rows[id(point)], title].errorbar(
+                places, values, reach, linestyle="", linewidth=1, label=label, **style
+            )
     for panel in panels.values():
         panel.axhline(0.5, linestyle=":", color="#7d868d", linewidth=1)
         panel.set(xticks=range(len(_NUMBERS)), xticklabels=_NUMBERS, ylim=(-0.03, 1.03))

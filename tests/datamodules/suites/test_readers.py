@@ -40,7 +40,7 @@ def write(path, rows, separator=",", end="\n", encoding="utf-8"):
 @pytest.mark.parametrize("separator", ",;\t")
 @pytest.mark.parametrize("end, encoding", [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\r", "utf-8")])
 def test_a_pair_file_reads_alike_however_it_was_saved(tmp_path, separator, end, encoding):
-    rows = [["My pairs, 2027"], [], [" Good", "BAD ", "Kind", ""], ROWS[0], ["", "", ""], [], HEADER + [""], *ROWS[1:]]
+    rows = [["My pairs, 2027"], [], [" Good", "BAD ", "Kind", ""], ROWS[0], ["", "", ""], [], [*HEADER, ""], *ROWS[1:]]
     assert contents(write(tmp_path / "pairs.csv", rows, separator, end, encoding)) == ROWS
 
 
@@ -135,11 +135,15 @@ def test_a_folder_is_one_suite_broken_down_by_file(tmp_path):
 terms = st.recursive(
     st.sampled_from([("(1;%a%)", "x"), ("( 2 ; %b-c% )", "y"), ("(*;%a%)", "z"), ("0", "0"), ("2.5", "2.5")]),
     lambda inner: st.one_of(
-        st.tuples(inner, st.sampled_from("+-"), inner).map(lambda t: tuple(f"{a} {t[1]} {b}" for a, b in zip(t[0], t[2], strict=True))),
+        st.tuples(inner, st.sampled_from("+-"), inner).map(
+            lambda t: tuple(f"{a} {t[1]} {b}" for a, b in zip(t[0], t[2], strict=True))
+        ),
         inner.map(lambda t: (f"[{t[0]}]", f"({t[1]})")),
     ),
 )
-comparisons = st.tuples(terms, st.sampled_from("<>"), terms).map(lambda t: (f"{t[0][0]}{t[1]}{t[2][0]}", f"{t[0][1]}{t[1]}{t[2][1]}"))
+comparisons = st.tuples(terms, st.sampled_from("<>"), terms).map(
+    lambda t: (f"{t[0][0]}{t[1]}{t[2][0]}", f"{t[0][1]}{t[1]}{t[2][1]}")
+)
 
 
 @given(comparisons, st.sampled_from([("&", "and"), ("|", "or")]), comparisons, st.integers(0, 99))
@@ -149,7 +153,9 @@ def test_formulas_mean_what_python_makes_of_them(left, joint, right, seed):
     assert found == eval(f"{left[1]} {joint[1]} {right[1]}", {"x": x, "y": y, "z": z})
 
 
-@pytest.mark.parametrize("text", ["__import__('os')", "(1;%a%)", "1 < 2 < 3", "1 & 2", "[1 < 2] + 1", "1 <" + " " * 10_000])
+@pytest.mark.parametrize(
+    "text", ["__import__('os')", "(1;%a%)", "1 < 2 < 3", "1 & 2", "[1 < 2] + 1", "1 <" + " " * 10_000]
+)
 def test_what_is_no_claim_is_refused(text):
     with pytest.raises(InputError):
         Formula(text)
@@ -171,7 +177,7 @@ def test_the_help_names_every_suite():
     [
         ("blimp", 67_000),
         ("syntaxgym", 799),
-        ("clams-en", 157_325),
+        ("clams-en", 157_346),
         ("gulordava-en", 410),
         ("gulordava-it", 1190),
         ("linzen-subset", 7489),
@@ -186,5 +192,9 @@ def test_released_sets_have_their_sizes(name, count):
 def test_released_details():
     assert load_suite("blimp").items["phenomenon"].nunique() == 12
     assert load_suite("linzen-subset").items["attractors"].value_counts().tolist() == [1972, 1957, 1943, 1287, 330]
-    assert load_suite("gulordava-en").items["good"][0].startswith("An agreeable insight executed in fifty represents there")
+    assert (
+        load_suite("gulordava-en")
+        .items["good"][0]
+        .startswith("An agreeable insight executed in fifty represents there")
+    )
     assert len(load_verbs("newman")) == 1951

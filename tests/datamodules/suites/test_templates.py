@@ -28,10 +28,19 @@ def test_the_full_design_equals_nested_loops(tmp_path):
     items = templates(tmp_path, "templates:\n  pp: the {noun1:s} {word} {noun2:a} {verb:s*}").generate().items
     nouns, verbs = [("dog", "dogs"), ("cat", "cats"), ("mouse", "mice")], [("barks", "bark"), ("is on", "are on")]
     expected = [
-        (f"the {n[s]} {word} {m[a]} {v[s]}", f"the {n[s]} {word} {m[a]} {v[1 - s]}", "SP"[s] + "SP"[a], str(int(s != a)))
-        for (n, m), word, v, s, a in itertools.product(itertools.permutations(nouns, 2), ["no", "on"], verbs, *[(0, 1)] * 2)
+        (
+            f"the {n[s]} {word} {m[a]} {v[s]}",
+            f"the {n[s]} {word} {m[a]} {v[1 - s]}",
+            "SP"[s] + "SP"[a],
+            str(int(s != a)),
+        )
+        for (n, m), word, v, s, a in itertools.product(
+            itertools.permutations(nouns, 2), ["no", "on"], verbs, *[(0, 1)] * 2
+        )
     ]
-    assert sorted(items[["good", "bad", "numbers", "attractors"]].itertuples(index=False, name=None)) == sorted(expected)
+    assert sorted(items[["good", "bad", "numbers", "attractors"]].itertuples(index=False, name=None)) == sorted(
+        expected
+    )
     assert (items["correct_nearest_noun"] == (items["attractors"] == "0")).all() and items["correct_first_noun"].all()
 
 
@@ -48,7 +57,11 @@ def test_a_sample_is_distinct_and_matched_across_numbers(tmp_path_factory, size,
 def test_alternatives_pinned_numbers_and_sentence_case(tmp_path):
     text = 'Sentence_Case: Yes\ntemplates:\n  npi: "[no|the] {noun:s=pl} ever {verb:s} [|a] {noun:sg}"'
     first = templates(tmp_path, text).generate().items.iloc[0]
-    assert (first["good"], first["bad"], first["numbers"]) == ("No dogs ever bark dog.", "The dogs ever bark a dog.", "P")
+    assert (first["good"], first["bad"], first["numbers"]) == (
+        "No dogs ever bark dog.",
+        "The dogs ever bark a dog.",
+        "P",
+    )
 
 
 @pytest.mark.parametrize(
@@ -64,7 +77,10 @@ def test_alternatives_pinned_numbers_and_sentence_case(tmp_path):
         ("templates:\n  a: x {word1} {word2} {word3} [a|b]", "fewer entries"),
         ("size: many\ntemplates:\n  a: x [a|b]", "whole number"),
         ("template:\n  a: x [a|b]", "unknown key"),
-        ("  big: " + ",".join(map(str, range(999))) + "\ntemplates:\n  a: x {big1} {big2} {big3} [a|b]", "smaller size"),
+        (
+            "  big: " + ",".join(map(str, range(999))) + "\ntemplates:\n  a: x {big1} {big2} {big3} [a|b]",
+            "smaller size",
+        ),
     ],
 )
 def test_mistakes_are_named(tmp_path, text, message):
@@ -106,7 +122,9 @@ def test_the_generator_reproduces_the_released_sets_from_their_word_lists():
     released = load_suite("marvin-linzen").items
 
     def slot(file, pattern, numbers=None, column="good"):
-        rows = released[(released["file"] == f"{file}.pickle") & (released["numbers"] == (numbers or released["numbers"]))]
+        rows = released[
+            (released["file"] == f"{file}.pickle") & (released["numbers"] == (numbers or released["numbers"]))
+        ]
         return list(dict.fromkeys(rows[column].str.extract(f"^{pattern}$")[0].dropna()))
 
     def forms(file, pattern, singular="SS", plural="PP"):
