@@ -81,7 +81,9 @@ class Loader:
     def __iter__(self) -> Iterator[Batch]:
         # Lightning starts the iterator before it sets the epoch; a generator reads the epoch only at its first batch.
         groups, batches = np.arange(len(self.group_lengths)), np.arange(len(self))
-        if self.seed is not None:
+        if self.seed is None:
+            batches = batches[::-1]  # the longest first, so that each batch fits in the memory of the one before
+        else:
             random = np.random.default_rng([self.seed, self.epoch])
             groups, batches = random.permutation(groups), random.permutation(batches)
         groups = groups[np.argsort(self.group_lengths[groups], kind="stable")]

@@ -1,13 +1,14 @@
 """Compiles a cell's step, and its derivative, from the equations in the cell's `forward`.
 
 Only one step is compiled, with the batch size left open, so one kernel serves every sentence length. The
-graph goes straight to TorchInductor: `torch.compile` would check its guards on every call, which takes longer
-than a small step does.
+graph goes straight to TorchInductor, and the generated code is called without its wrappers: those, and the guards
+of `torch.compile`, take longer than a small step does.
 """
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from types import BuiltinFunctionType
 from typing import Any
 
 import torch
@@ -19,6 +20,9 @@ Kernel = Callable[..., Sequence[Tensor]]
 
 _TRACED_BATCH, _CHECKED_BATCHES = 67, (1, 5)
 _OPTIONS = {"size_asserts": False, "compile_threads": 1, "cpp.use_decompose_tanh": True}
+_OF_ANY_MODULE = set(vars(torch.nn.Module()))
+_PLAIN = (int, float, str, type(None), BuiltinFunctionType)
+_COMPILED: dict[Hashable, "StepKernels"] = {}  # a study's worker meets the same cell again and again
 
 
 @dataclass(frozen=True)
@@ -29,8 +33,8 @@ class StepKernels:
 
     Attributes:
         forward: `(*weights, *projections, *state, *slots)` writes the new state into the slots.
-        backward: `(*weights, *projections, *state, *new state's gradients)` overwrites the projections with their
-            gradients, and returns those of the weights and the state.
+        backward: `(*weights, *projections, *state, *new state's gradients, output's gradient)` overwrites the
+            projections with their gradients, and returns those of the weights and the state.
         additive: whether the cell only ever adds its two projections.
         weight_names: the cell's parameters and buffers that the step itself may read.
     """
@@ -43,14 +47,26 @@ class StepKernels:
 
 def compile_step(cell: Cell) -> StepKernels | None:
     """The cell's kernels, checked against its own `forward`. Warns and gives None if it cannot be compiled."""
-    devices = [cell.bias.device] if cell.bias.is_cuda else []
+    devices, key = [cell.bias.device] if cell.bias.is_cuda else [], _sameness(cell)
     try:
         with torch.inference_mode(False), torch.no_grad(), torch.random.fork_rng(devices):
-            return _compile_step(cell)
+            kernels = _COMPILED.get(key) or _compile_step(cell)
     except Exception as error:  # no C++ compiler, or a step that branches on values or draws random numbers
         reason = str(error).strip().partition("\n")[0]
         warnings.warn(f"{type(cell).__name__} runs uncompiled, which is slower: {reason}", stacklevel=2)
         return None
+    if key is not None:
+        _COMPILED[key] = kernels
+    return kernels
+
+
+def _sameness(cell: Cell) -> Hashable | None:
+    """All that a step can depend on besides its tensors' values; None if the cell holds more than plain settings."""
+    settings = {name: value for name, value in vars(cell).items() if name == "training" or name not in _OF_ANY_MODULE}
+    if any(cell.children()) or not all(isinstance(value, _PLAIN) for value in settings.values()):
+        return None
+    tensors = [(name, each.shape, each.device) for name, each in (*cell.named_parameters(), *cell.named_buffers())]
+    return type(cell), *settings.items(), *tensors
 
 
 def _compile_step(cell: Cell) -> StepKernels:
@@ -72,14 +88,14 @@ def _compile_step(cell: Cell) -> StepKernels:
         return []
 
     def backward(*arguments: Tensor) -> list[Tensor]:
-        inputs = arguments[:-n_states]
-        found = torch.func.vjp(step, *inputs)[1](arguments[-n_states:])
+        inputs, (by_hidden, *by_others, by_output) = arguments[: -n_states - 1], arguments[-n_states - 1 :]
+        found = torch.func.vjp(step, *inputs)[1]((by_hidden + by_output, *by_others))
         returned = [each.clone(memory_format=torch.contiguous_format) for each in found[:n_weights] + found[-n_states:]]
         _fill(inputs[n_weights:-n_states], found[n_weights:-n_states])
         return returned
 
-    kernels = [_compile(each, weights, widths, device) for each in (forward, backward)]
-    return StepKernels(kernels[0], kernels[1], additive, names)
+    backward_kernel = _compile(backward, weights, [*widths, cell.hidden_width], device)
+    return StepKernels(_compile(forward, weights, widths, device), backward_kernel, additive, names)
 
 
 def _is_additive(cell: Cell) -> bool:
@@ -106,7 +122,7 @@ def _sample(weights: list[Tensor], widths: list[int], batch: int, device: torch.
 
 def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device: torch.device) -> Kernel:
     """Compiles `function(*weights, *tensors)` for tensors of shape (any batch size, width)."""
-    from torch import _inductor
+    from torch._inductor.compile_fx import compile_fx, compile_fx_inner
     from torch._subclasses.fake_tensor import FakeTensorMode
     from torch.fx.experimental.proxy_tensor import make_fx
     from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
@@ -119,7 +135,17 @@ def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device:
         graph = make_fx(function)(*stand_ins)
     if stand_ins[-1].shape[0].node.expr.is_number:
         raise ValueError("its step reads the batch size")
-    kernel: Kernel = _inductor.compile(graph, stand_ins, _OPTIONS)
+    generated: list[Any] = []
+
+    def generate(*arguments: Any, **options: Any) -> Any:
+        generated.append(compile_fx_inner(*arguments, **options))
+        return generated[-1]
+
+    with torch._functorch.config.patch(enable_autograd_cache=False):  # a hit there would pass `generate` by
+        wrapped: Any = compile_fx(graph, stand_ins, generate, _OPTIONS)
+    bare = generated[0].current_callable
+    # On a GPU the wrappers see to alignment, and a CUDA graph hides their cost.
+    kernel: Kernel = wrapped if device.type != "cpu" else lambda *tensors: bare(list(tensors))
     for batch in _CHECKED_BATCHES:
         given = _sample(weights, widths, batch, device)
         copies = [each.clone() for each in given]

@@ -17,6 +17,7 @@ from lightning_sva.networks.scan import CompiledScan, plain_scan
 
 # Words times hidden units from which compiled steps repay the second or two that loading them takes.
 _WORTH_COMPILING = 20_000_000
+_ROWS_STEP = 32  # oneDNN sets up anew for each shape, so there should be few
 
 
 class RecurrentNetwork(Network):
@@ -73,7 +74,8 @@ class RecurrentNetwork(Network):
         layers = [self.embedding(words.T)]  # time comes first in here: (time, batch, width)
         for depth in range(self.layers):
             inputs = self._drop(layers[-1], self.dropout if depth else self.outer_dropout)
-            outputs = self._scan(self.forward_cells[depth], inputs)
+            as_words = words.T if inputs is layers[0] and words.is_cpu else None
+            outputs = self._scan(self.forward_cells[depth], inputs, as_words)
             if self.bidirectional:
                 backwards = self._scan(self.backward_cells[depth], _reverse(inputs, lengths))
                 outputs = torch.cat([outputs, _reverse(backwards, lengths)], dim=2)
@@ -118,8 +120,12 @@ class RecurrentNetwork(Network):
         except TypeError as error:
             raise InputError(f"cell_options of {self.cell}, {self.cell_options}: {error}") from error
 
-    def _scan(self, cell: nn.Module, inputs: Tensor) -> Tensor:
-        """Runs one cell in the fastest way that is open; all ways give the same numbers up to rounding."""
+    def _scan(self, cell: nn.Module, inputs: Tensor, words: Tensor | None = None) -> Tensor:
+        """Runs one cell in the fastest way that is open; all ways give the same numbers up to rounding.
+
+        Args:
+            words: (time, batch), if the inputs are just their embeddings.
+        """
         assert isinstance(cell, Cell)
         if self._compiling and is_plain_float32(inputs) and not fused_is_fastest(cell):
             key = cell, inputs.device, cell.training
@@ -127,7 +133,10 @@ class RecurrentNetwork(Network):
                 kernels = compile_step(cell)
                 self._scans[key] = CompiledScan(cell, kernels) if kernels else None
             if scan := self._scans[key]:
-                return scan(inputs)
+                if words is None:
+                    return scan(inputs)
+                distinct, places = words.unique(return_inverse=True)  # about a quarter of a batch's words
+                return scan(self.embedding(F.pad(distinct, (0, -len(distinct) % _ROWS_STEP))), places)
         return fused_scan(cell, inputs) if has_fused_scan(cell) else plain_scan(cell, inputs)
 
 

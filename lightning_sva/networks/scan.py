@@ -45,10 +45,12 @@ class CompiledScan:
         if cell.bias.is_cuda:
             self.forward_loop, self.backward_loop = Replayed(self.forward_loop), Replayed(self.backward_loop)
 
-    def __call__(self, inputs: Tensor) -> Tensor:
+    def __call__(self, inputs: Tensor, places: Tensor | None = None) -> Tensor:
+        """With `places` (time, batch), `inputs` is a table (rows, width) to look them up in; a row is projected once."""
         cell = self.cell
-        weights = [attrgetter(name)(cell).contiguous() for name in self.weight_names]
-        outputs: Tensor = _Scan.apply(self, inputs, cell.input_weight, cell.bias, cell.recurrent_weight(), *weights)
+        weights = [cell.input_weight, cell.bias, cell.recurrent_weight()]
+        weights += [attrgetter(name)(cell).contiguous() for name in self.weight_names]
+        outputs: Tensor = _Scan.apply(self, inputs.new_empty(0) if places is None else places, inputs, *weights)
         return outputs
 
 
@@ -63,13 +65,19 @@ class _Scan(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, gradients: Tensor) -> tuple[Tensor | None, ...]:
-        return None, *ctx.scan.backward_loop(gradients, *(each.detach() for each in ctx.saved_tensors))
+        return None, None, *ctx.scan.backward_loop(gradients, *(each.detach() for each in ctx.saved_tensors))
 
 
-def _forward_loop(kernels: StepKernels, n_states: int, inputs: Tensor, *parameters: Tensor) -> list[Tensor]:
+def _forward_loop(
+    kernels: StepKernels, n_states: int, places: Tensor, inputs: Tensor, *parameters: Tensor
+) -> list[Tensor]:
     """Returns each state (time + 1, batch, hidden) with its zeros first, then the projections (time, batch, rows)."""
-    (n_steps, batch, _), (input_weight, bias, recurrent, *weights) = inputs.shape, parameters
-    from_inputs = product(inputs.flatten(0, 1), input_weight, bias).view(n_steps, batch, -1)
+    (n_steps, batch), (input_weight, bias, recurrent, *weights) = (
+        (places if len(places) else inputs).shape[:2],
+        parameters,
+    )
+    by_row = product(inputs.flatten(0, -2), input_weight, bias)
+    from_inputs = (by_row.index_select(0, places.flatten()) if len(places) else by_row).view(n_steps, batch, -1)
     projections = [from_inputs] if kernels.additive else [from_inputs, torch.zeros_like(from_inputs)]
     states = [inputs.new_zeros(n_steps + 1, batch, recurrent.shape[1]) for _ in range(n_states)]
     add_recurrence, by_step = accumulating_product(recurrent, batch), list(_unbind(*states))
@@ -80,22 +88,24 @@ def _forward_loop(kernels: StepKernels, n_states: int, inputs: Tensor, *paramete
 
 
 def _backward_loop(kernels: StepKernels, n_states: int, output_gradients: Tensor, *saved: Tensor) -> list[Tensor]:
-    """Returns the gradients of `_forward_loop`'s tensor arguments, given its results and those arguments."""
+    """Returns the gradients of `_forward_loop`'s inputs and parameters, given its results and its arguments."""
     n_results = n_states + (1 if kernels.additive else 2)
     before, projections = [state[:-1] for state in saved[:n_states]], saved[n_states:n_results]
-    inputs, input_weight, _, recurrent, *weights = saved[n_results:]
-    add_recurrence, weight_gradients = accumulating_product(recurrent.T, inputs.shape[1]), []
+    places, inputs, input_weight, _, recurrent, *weights = saved[n_results:]
+    add_recurrence, weight_gradients = accumulating_product(recurrent.T, output_gradients.shape[1]), []
     carried = [torch.zeros_like(state[0]) for state in before]
-    for output_gradient, *step in reversed(list(_unbind(output_gradients, *projections, *before))):
-        carried[0].add_(output_gradient)
-        found = kernels.backward(*weights, *step, *carried)
+    for output_gradient, *step in reversed(list(_unbind(output_gradients.contiguous(), *projections, *before))):
+        found = kernels.backward(*weights, *step, *carried, output_gradient)
         weight_gradients.append(found[: len(weights)])
         carried = list(found[len(weights) :])
         add_recurrence(carried[0], step[len(projections) - 1])
+    torch.autograd.graph.increment_version(projections)  # the kernels wrote to them behind autograd's back
     by_input, by_state = projections[0].flatten(0, 1), projections[-1].flatten(0, 1)
+    if len(places):
+        by_input = by_input.new_zeros(len(inputs), by_input.shape[1]).index_add_(0, places.flatten(), by_input)
     return [
         product(by_input, input_weight.T).view(inputs.shape),
-        summed_outer(by_input, inputs.flatten(0, 1)),
+        summed_outer(by_input, inputs.flatten(0, -2)),
         by_input.sum(0),
         summed_outer(by_state, before[0].flatten(0, 1)),
         *(torch.stack(each).sum(0) for each in zip(*weight_gradients, strict=True)),

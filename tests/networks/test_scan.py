@@ -65,6 +65,12 @@ def test_compiled_scan_equals_the_plain_loop(kind, device):
 
 
 @pytest.mark.compiler
+def test_kernels_are_shared_between_like_cells_only():
+    first, second, other = (CELLS["elman"](4, 6, activation=name) for name in ("tanh", "tanh", "relu"))
+    assert compile_step(first) is compile_step(second) is not compile_step(other)
+
+
+@pytest.mark.compiler
 def test_a_second_backward_pass_is_refused_rather_than_wrong():
     cell = CELLS["decay"](7, 20)
     total = CompiledScan(cell, compile_step(cell))(torch.randn(3, 2, 7)).sum()

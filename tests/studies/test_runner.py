@@ -183,7 +183,7 @@ def test_the_suites_and_the_rsa_are_those_of_each_runs_checkpoint(study):
     # The head, applied to the stored vectors, must give the test's own verdicts on the grammatical sentences.
     vectors, model = np.load(folder / "study-further" / "vectors.npy"), sva.load_model(folder)
     tested = pd.read_parquet(folder / "study-test" / "items.parquet").query("grammatical")
-    assert model.head(torch.from_numpy(vectors))[tested["item"].to_numpy(), 0].tolist() == pytest.approx(
+    assert model.head(torch.from_numpy(vectors))[tested["item"].tolist(), 0].tolist() == pytest.approx(
         tested["margin"].tolist(), abs=1e-4
     )
     separation = read_table(study / "rsa_separation.csv").query("metric == 'explained'")
