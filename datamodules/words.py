@@ -31,6 +31,10 @@ class Tokens:
     def is_text(self) -> Array:
         return self.word >= 0
 
+    def unframed(self) -> "Tokens":
+        kept = self.is_text
+        return Tokens(self.ids.keep(kept), self.starts[kept], self.ends[kept], self.word[kept], self.unknown[kept])
+
 
 class WordTokenizer:
     """Splits at spaces, and cuts further only what the vocabulary does not hold whole, such as "sleeps." or "isn't"."""

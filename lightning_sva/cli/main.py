@@ -69,7 +69,7 @@ def _add_eval(parser: argparse.ArgumentParser) -> None:
     add("suites", nargs="+", metavar="SUITE", help=f"a file, a folder, or one of {_SUITES}")
     add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
     add("--against", metavar="MODEL", action="append", default=[], help="a further model to compare; may be repeated")
-    add("--method", help="sentence, target, masked, pll or pll-word (default: by the model and the suite)")
+    add("--method", help="sentence, no-start, target, masked, pll or pll-word (default: by the model and the suite)")
     add("--verbs", metavar="newman|FILE", help="also score each context over a whole list of verbs")
     add("--narrow", action="store_true", help="fill templates only with words that the models know")
     add("--vocabulary", metavar="FILE", help="a state dict's word list (default: vocab.txt beside it)")

@@ -46,7 +46,7 @@ class CompiledScan:
             self.forward_loop, self.backward_loop = Replayed(self.forward_loop), Replayed(self.backward_loop)
 
     def __call__(self, inputs: Tensor, places: Tensor | None = None) -> Tensor:
-        """With `places` (time, batch), `inputs` is a table (rows, width) to look them up in; a row is projected once."""
+        """With `places` (time, batch), `inputs` is a table (rows, width) to look them up in."""
         cell = self.cell
         weights = [cell.input_weight, cell.bias, cell.recurrent_weight()]
         weights += [attrgetter(name)(cell).contiguous() for name in self.weight_names]

@@ -24,6 +24,7 @@ _FURTHER = {
 }
 _METHODS = {
     "sentence": "the log probability of the whole sentence (for a classifier, of the label \u201cgrammatical\u201d)",
+    "no-start": "surprisals without a start token, as in SyntaxGym's published scores",
     "target": "the log probability of the differing word, given the words before it",
     "masked": "the log probability of the differing word in the place of a mask",
     "pll": "the pseudo-log-likelihood of the sentence",

@@ -44,7 +44,7 @@ def evaluate(
         models: one model (see `load_scorer`), a list of them, or a mapping from names to models.
         suites: built-in names, files, folders, DataFrames with `good` and `bad`, or a `MarvinLinzenDataModule`.
         out: the output folder; by default a new one under `runs`.
-        method: "sentence", "target", "masked", "pll" or "pll-word"; by default each model's own for each suite.
+        method: "sentence", "no-start", "target", "masked", "pll" or "pll-word"; by default it follows model and suite.
         verbs: "newman" or a file of verbs. Adds the scores over that whole list.
         narrow: fill templates only with words that all the models know.
         loading: options of `load_scorer`.

@@ -22,6 +22,8 @@ def method_for_regions(suite: RegionSuite, scorer: ModelScorer, asked: Method | 
     if not isinstance(scorer, TokenScorer):
         raise InputError(f"{suite.name} compares the surprisals of regions, which a {scorer.kind} does not give")
     fitting = [method for method in scorer.methods if method not in TARGETED]
+    if not scorer.needs_start and not any(map(_asks_about_the_start, suite.regions)):
+        fitting.insert(0, "no-start")  # as behind SyntaxGym's published scores
     if asked is not None and asked not in fitting:
         raise InputError(f"{suite.name} has regions, so a {scorer.kind} needs the method {' or '.join(fitting)}")
     return asked or fitting[0]
@@ -41,6 +43,8 @@ def score_regions(suite: RegionSuite, scorer: ModelScorer, method: Method) -> tu
             item, own, found = suite.regions[row], range(last - len(texts[row]), last), dict[Region, float]()
             for place, (condition, regions) in zip(own, item.conditions.items(), strict=True):
                 sums = _by_region(regions, ends[place], bits[place]) if np.isfinite(reading.logp[place]) else {}
+                if sums and method == "no-start":
+                    sums[_first_region(regions)] = math.nan  # its first token has no probability
                 found |= {(condition, number): value for number, value in sums.items()}
                 found[condition, None] = sum(sums.values())
                 surprisals += [(row, condition, number, regions[number], value) for number, value in sums.items()]
@@ -53,6 +57,15 @@ def score_regions(suite: RegionSuite, scorer: ModelScorer, method: Method) -> tu
     regions_table = suite.items[["paradigm", "item_number"]].join(regions_table.set_index("row"), how="inner")
     chance = [_chance(item.predictions[0]) for item in suite.regions]
     return items.assign(chance=chance).join(suite.items), regions_table.sort_index(kind="stable", ignore_index=True)
+
+
+def _first_region(regions: Mapping[int, str]) -> int:
+    return next((number for number, text in regions.items() if text), 0)
+
+
+def _asks_about_the_start(item: RegionItem) -> bool:
+    asked = (region for formula in item.predictions for region in formula.regions)
+    return any(number in (None, _first_region(item.conditions[condition])) for condition, number in asked)
 
 
 def _by_region(regions: Mapping[int, str], token_ends: Array, bits: Array) -> dict[int, float]:

@@ -65,6 +65,17 @@ def test_compiled_scan_equals_the_plain_loop(kind, device):
 
 
 @pytest.mark.compiler
+def test_projecting_each_distinct_word_once_changes_no_gradient():
+    words, lengths, found = torch.randint(9, (5, 8)), torch.full((5,), 8), []
+    for compiled in (False, True):
+        torch.manual_seed(0)
+        network = RecurrentNetwork(cell="gru", embedding_width=7, hidden_width=20, compiled=compiled)
+        network.build(9)
+        found.append(torch.autograd.grad(network(words, lengths)[-1].square().sum(), list(network.parameters())))
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.compiler
 def test_kernels_are_shared_between_like_cells_only():
     first, second, other = (CELLS["elman"](4, 6, activation=name) for name in ("tanh", "tanh", "relu"))
     assert compile_step(first) is compile_step(second) is not compile_step(other)

@@ -100,11 +100,15 @@ def test_target_and_regions_are_differences_of_prefixes(tmp_path):
     ]
     suite = {"predictions": [{"formula": "(3;%a%) < (3;%b%)"}], "items": [{"item_number": 1, "conditions": conditions}]}
     (tmp_path / "one.json").write_text(json.dumps(suite))
-    results = sva.evaluate(scorer, tmp_path / "one.json", out=tmp_path / "out")
+    results = sva.evaluate(scorer, tmp_path / "one.json", method="sentence", out=tmp_path / "out")
     bits = pd.read_csv(tmp_path / "out/regions.csv").set_index(["condition", "region"])["surprisal"]
     expected = [-after(prefix, " zips up") / np.log(2) for prefix in ("The man", "The men too")]
     assert [bits["a", 3], bits["b", 3], bits["a", 2], bits["b", 4]] == pytest.approx([*expected, 0, 0], abs=1e-3)
     assert results.query("metric == 'accuracy'")["value"].iloc[0] == (expected[0] < expected[1])
+
+    assert sva.score(scorer, tmp_path / "one.json")["method"][0] == "no-start"
+    (tmp_path / "one.json").write_text(json.dumps(suite | {"predictions": ["(1;%a%) < (1;%b%)"]}))
+    assert sva.score(scorer, tmp_path / "one.json")["method"][0] == "sentence"
 
 
 @pytest.mark.parametrize("kind", [hf.BertConfig, hf.RobertaConfig, hf.MobileBertConfig])
@@ -154,7 +158,7 @@ def test_text_that_reads_like_a_special_token_stays_text():
 def test_verb_list_scores_equal_scoring_every_verb_as_a_pair(make, tmp_path):
     model, tokenizer = make()
     scorer = sva.load_scorer(model, tokenizer=tokenizer)
-    verbs = [("the", "near"), ("behind", "king"), ("beside", "judge"), ("yodels", "yodel")]  # any single tokens do
+    verbs = [("the", "near"), ("behind", "king"), ("outside", "judge"), ("yodels", "yodel")]  # any single tokens do
     (tmp_path / "verbs.csv").write_text("sing,plur\n" + "\n".join(map(",".join, verbs)))
     pairs = pd.DataFrame(
         {"good": ["The men run here.", "The man saw himself"], "bad": ["The men runs here.", "The man saw themselves"]}
@@ -204,6 +208,16 @@ def test_gpt2_matches_one_sentence_at_a_time_in_any_order_and_batch():
     for seed, budget in enumerate([None, 40, 4000]):
         items = sva.score(name, pairs.sample(frac=1, random_state=seed), batch_tokens=budget).set_index("good")
         assert items["logp_good"][list(expected)].tolist() == pytest.approx(list(expected.values()), abs=1e-3)
+
+
+@pytest.mark.pretrained
+def test_gpt2_gives_syntaxgyms_released_results():
+    folder = Path(os.environ["SVA_DATA_DIR"], "syntaxgym/data/raw/sg_results")
+    theirs = pd.read_csv(folder / "syntaxgym_results_gpt-2-pretrained_.csv").set_index(["suite", "item"])["correct"]
+    items = sva.score("openai-community/gpt2", "syntaxgym")
+    ours = items.set_index(["paradigm", items.groupby("paradigm").cumcount()])["correct"]
+    assert set(items["method"]) == {"no-start"}
+    assert ours.index[ours.to_numpy() != theirs[ours.index].to_numpy()].tolist() == [("subordination_pp-pp", 15)]
 
 
 @pytest.mark.pretrained

@@ -12,12 +12,12 @@ words:
     car/cars, table/tables, market/markets, library/libraries
   verb: >
     knows/know, sees/see, needs/need, supports/support, helps/help, follows/follow, calls/call, meets/meet,
-    loves/love, teaches/teach, visits/visit, protects/protect, avoids/avoid, encourages/encourage, recognizes/recognize
+    leads/lead, teaches/teach, visits/visit, protects/protect, avoids/avoid, encourages/encourage, recognizes/recognize
   adverb: often, usually, sometimes, always, rarely, probably, certainly
   degree: very, quite, rather, fairly
-  manner: quickly, slowly, carefully, openly, actively, directly
-  preposition: near, behind, beside
-  name: Mary, John, David, Peter, Maria, Daniel, Anna, Paul
+  manner: quickly, slowly, carefully, easily, actively, directly
+  preposition: near, behind, outside
+  name: Mary, John, David, Peter, Maria, Daniel, James, Paul
   object: the king, the director, the minister, the judge
 
 templates:

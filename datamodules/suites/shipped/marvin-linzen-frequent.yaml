@@ -22,13 +22,13 @@ words:
     seems simple/seem simple, remains difficult/remain difficult
   other-person: >
     friend/friends, teacher/teachers, worker/workers, parent/parents, soldier/soldiers, scientist/scientists,
-    member/members, actor/actors, son/sons, minister/ministers
+    manager/managers, actor/actors, son/sons, minister/ministers
   transitive: knows/know, sees/see, needs/need, supports/support
   near-person: near, behind, with, from
   near-thing: by, about
   speaker: doctor/doctors, director/directors
-  says: says/say, thinks/think, believes/believe
-  reflexive-verb: described, found, introduced, defended, taught, saw, killed
+  says: says/say, believes/believe, claims/claim
+  reflexive-verb: described, found, introduced, considered, taught, saw, killed
   reflexive: himself/themselves, herself/themselves
   # a licensor, a determiner that is none, and a quantifier that is none
   quantifier: no/the/most, few/some/many

@@ -12,7 +12,7 @@ from datamodules.errors import InputError
 from datamodules.sequences import Array, word_codes
 from datamodules.words import Tokens
 
-Method = Literal["sentence", "target", "masked", "pll", "pll-word"]
+Method = Literal["sentence", "no-start", "target", "masked", "pll", "pll-word"]
 TARGETED = ("target", "masked")  # these score the one word in which a pair differs
 
 
@@ -50,7 +50,7 @@ class Reading:
         places = np.flatnonzero(tokens.unknown & shown)
         for row, start, end in zip(ids.owners()[places], tokens.starts[places], tokens.ends[places], strict=True):
             unknown[int(row)].append(sentences[row][start:end].strip().lower())
-        starts_word = tokens.is_text & (tokens.word != np.roll(tokens.word, 1))
+        starts_word = tokens.is_text & ((tokens.word != np.roll(tokens.word, 1)) | (ids.positions() == 0))
         keys = ids.keep(shown).keys(np.arange(ids.values.max() + 1, dtype=np.uint64))
         n = len(sentences)
         return cls(np.full(n, np.nan), ids.sums(starts_word & shown), keys, np.full(n, "", object), dict(unknown))

@@ -15,9 +15,14 @@ _MASKED_COPIES_AT_ONCE = 2_000_000  # in tokens
 
 
 class TokenScorer(ModelScorer):
-    """A model that gives each token a probability."""
+    """A model that gives each token a probability.
+
+    Attributes:
+        needs_start: false if its own tokenizer puts no token before a text, so that it can do without one.
+    """
 
     max_tokens: float = np.inf
+    needs_start = True
 
     @abstractmethod
     def tokenize(self, sentences: Sequence[str]) -> Tokens:
@@ -35,7 +40,10 @@ class TokenScorer(ModelScorer):
     ) -> tuple[Reading, Tokens, Array]:
         """Also gives the tokens, and the log probability of each; 0 for those that do not count."""
         tokens = self.tokenize(sentences)
+        if method == "no-start":
+            tokens = tokens.unframed()
         ids, wanted = tokens.ids, tokens.is_text if spans is None else within(tokens, spans)
+        wanted &= ids.positions() > 0
         shown = np.ones(len(wanted), bool)
         if method == "target" and spans is not None:
             shown = tokens.starts < ids.spread(spans[:, 1])

@@ -67,6 +67,7 @@ class PretrainedCausalScorer(_PretrainedScorer, CausalScorer):
         if (start := next((each for each in starts if each is not None), None)) is None:
             raise InputError(f"{name}: the tokenizer has no token to start a sentence with")
         self.start: int = start
+        self.needs_start = tokenizer("a")["input_ids"][0] in tokenizer.all_special_ids
         self.facts["start_token"] = tokenizer.convert_ids_to_tokens(start)
         first, second = np.split(self._trial_scores(self._trial(2, length=4, shared=2), 0), 2)
         if np.abs(first[:2] - second[:2]).max() > self._tolerance:
