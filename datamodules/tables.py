@@ -1,17 +1,18 @@
 """Reads a table from a delimited text file or a workbook, however a spreadsheet or a person saved it."""
 
 import csv
+import logging
 import re
-import zipfile
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.files import MAX_LINE_CHARACTERS, read_lines
+from datamodules.workbooks import read_workbook
 
-MAX_WORKBOOK_BYTES = 1 << 30  # unpacked
+log = logging.getLogger(__name__)
 
 _SEPARATORS = "\t,;|"
 _HEADER_WITHIN_LINES = 50
@@ -30,11 +31,11 @@ def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tupl
         yield line, pick(row)
 
 
-def read_delimited(path: Path, columns: Sequence[str]) -> tuple[list[str], Rows]:
+def read_delimited(path: Path, columns: Sequence[str], *, prose: bool = False) -> tuple[list[str], Rows]:
     """The names of all columns, and the rows, which may lack cells at their end.
 
     The header is the first line that names all of `columns`, in any case; it also settles the separator. Lines above
-    it and empty rows are passed over.
+    it and empty rows are passed over. With `prose`, a cell of those columns that seems to span rows is refused.
     """
     lines = read_lines(path)
     top = list(islice(lines, _HEADER_WITHIN_LINES))
@@ -45,15 +46,18 @@ def read_delimited(path: Path, columns: Sequence[str]) -> tuple[list[str], Rows]
     ]
     best = _find_header(path, splits, columns)
     header_line, separator = splits[best][0], _SEPARATORS[best % len(_SEPARATORS)]
-    cells = next(csv.reader([top[header_line - 1]], delimiter=separator))  # another name may hold the separator
+    cells = next(
+        csv.reader([top[header_line - 1]], delimiter=separator, skipinitialspace=True)
+    )  # another name may hold the separator
     header = [column_name(cell) for cell in cells]
-    return header, _filled(path, _parse(path, chain(top[header_line:], lines), separator, header_line), header)
+    places = [header.index(column) for column in columns if prose]
+    return header, _filled(path, _parse(path, chain(top[header_line:], lines), separator, header_line, places), header)
 
 
 def read_sheets(path: Path, columns: Sequence[str]) -> dict[str, tuple[list[str], Rows]]:
     """What `read_delimited` gives, for each sheet of an .xlsx workbook whose header names all of `columns`."""
     found, errors = {}, []
-    for name, rows in _sheet_rows(path).items():
+    for name, rows in read_workbook(path).items():
         try:
             best = _find_header(f"{path}, sheet {name}", rows[:_HEADER_WITHIN_LINES], columns)
         except InputError as error:
@@ -65,6 +69,8 @@ def read_sheets(path: Path, columns: Sequence[str]) -> dict[str, tuple[list[str]
             found[name] = header, _filled(f"{path}, sheet {name}", iter(rows[best + 1 :]), header)
     if not found:
         raise errors[0] if errors else InputError(f"{path}: the workbook is empty")
+    for passed_over in errors:
+        log.warning(f"{passed_over}, so that sheet is passed over")
     return found
 
 
@@ -83,12 +89,18 @@ def _find_header(path: str | Path, rows: list[tuple[int, list[str]]], columns: S
     return best
 
 
-def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int) -> Rows:
-    rows, line = csv.reader(lines, delimiter=separator, strict=True), lines_before + 1
+def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int, places: list[int]) -> Rows:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    rows, line = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True), lines_before + 1
     try:
         for row in rows:
+            after = lines_before + rows.line_num + 1
+            if after > line + 1 and any(
+                "\n" in c and separator in c for place in places for c in row[place : place + 1]
+            ):
+                raise csv.Error("a quote opens here and closes rows later")
             yield line, row
-            line = lines_before + rows.line_num + 1
+            line = after
     except csv.Error as error:
         advice = 'a cell that holds a " must be put in quotes, with its own quotes doubled'
         raise InputError.at(path, line, f"{error}; {advice}") from None
@@ -105,29 +117,3 @@ def _filled(path: str | Path, rows: Rows, header: list[str]) -> Rows:
 
 def _misfit(path: str | Path, line: int, row: list[str], header: list[str]) -> InputError:
     return InputError.at(path, line, f"the row has {len(row)} cells, but the header has {len(header)}")
-
-
-def _sheet_rows(path: Path) -> dict[str, list[tuple[int, list[str]]]]:
-    """The rows that hold anything, as text, by sheet. A formula counts by its stored value."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                raise InputError(f"{path}: the workbook unpacks to more than {MAX_WORKBOOK_BYTES >> 30} GB")
-        with path.open("rb") as file:
-            sheets = {}
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # the stated ones may be wrong
-                numbered = enumerate(sheet.iter_rows(values_only=True), 1)
-                sheets[sheet.title] = [(line, cells) for line, row in numbered if (cells := _as_text(row))]
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
-        raise InputError(f"{path}: this is no .xlsx workbook, or it is damaged ({error})") from None
-    return {name: rows for name, rows in sheets.items() if rows}
-
-
-def _as_text(row: Sequence[object]) -> list[str]:
-    last = max((place for place, cell in enumerate(row) if cell is not None), default=-1)
-    return ["" if cell is None else str(cell) for cell in row[: last + 1]]

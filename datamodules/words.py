@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from datamodules.sequences import Array, Sequences, TypeTable
 from datamodules.text.reading import english_tokenizer
 from datamodules.vocabulary import END, START, UNKNOWN, Vocabulary
+
+_GLUED_SHARE = 0.05
+_PLAIN_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,11 @@ class WordTokenizer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._pieces: dict[str, list[tuple[int, int, int]]] = {}  # id, start and end, by stretch between spaces
-        # Text that was split at spaces alone had been tokenised before, if the full stop is a word of its own.
-        self._cuts = vocabulary.tokenizer == "english" or "." in vocabulary.words
+        self._english = vocabulary.tokenizer == "english"
+        # Text that was split at spaces alone had been tokenised before, unless many of its words end in punctuation.
+        glued = sum(word.endswith((".", ",")) and word[:-1].isalpha() for word in vocabulary.words)
+        self._cuts = self._english or glued < _GLUED_SHARE * len(vocabulary)
+        self._drops_punctuation = not self._english and not {".", ","} & {*vocabulary.words}  # as the Penn Treebank's
 
     def knows(self, text: str) -> bool:
         """Whether the vocabulary has every word of `text`."""
@@ -73,11 +80,19 @@ class WordTokenizer:
         return Tokens(ids, starts, ends, framed(found.positions(), -1, -1).values, ids.values == UNKNOWN)
 
     def _learn(self, stretches: Sequence[str]) -> None:
-        new = [stretch for stretch in stretches if stretch not in self._pieces]
-        for stretch, whole in zip(new, self.vocabulary.word_ids(new), strict=True):
-            words = [stretch]
-            if whole == UNKNOWN and self._cuts:
-                words = english_tokenizer(at_hyphens=self.vocabulary.tokenizer == "english")(stretch)
-            ends = np.cumsum([len(word) for word in words]).tolist()
-            ids = self.vocabulary.word_ids(words).tolist()
-            self._pieces[stretch] = list(zip(ids, [0, *ends], ends, strict=False))
+        for stretch in stretches:
+            if stretch not in self._pieces:
+                whole = self._id(stretch) != UNKNOWN or not self._cuts
+                words = [stretch] if whole else english_tokenizer(at_hyphens=self._english)(stretch)
+                self._pieces[stretch] = [
+                    (index, end - len(word), end)
+                    for word, end in zip(words, accumulate(map(len, words)), strict=True)
+                    if (index := self._id(word)) != UNKNOWN
+                    or not self._drops_punctuation
+                    or any(map(str.isalnum, word))
+                ]
+
+    def _id(self, word: str) -> int:
+        """A word processor's curly quotes count as straight ones, unless the model knows them."""
+        typed, plain = self.vocabulary.word_ids([word, word.translate(_PLAIN_QUOTES)]).tolist()
+        return int(plain if typed == UNKNOWN else typed)

@@ -1,5 +1,6 @@
 """From a suite's name, file or folder to its items."""
 
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +15,8 @@ from datamodules.suites import marvin_linzen, natural_sets, pair_tables
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, RegionSuite, Suite
 from datamodules.suites.syntaxgym import read_syntaxgym
 from datamodules.suites.template_files import SHIPPED, read_templates
+
+log = logging.getLogger(__name__)
 
 Knows = Callable[[str], bool]
 
@@ -33,6 +36,7 @@ NAMES = (*DOWNLOADED, *SHIPPED)
 
 _LEFT_OUT_BY_HU_ET_AL = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
 _MULTILINGUAL = ("clams", "gulordava")
+_SHEETS = (".xls", ".xlsm", ".ods", ".numbers")
 _TEMPLATES = (".yaml", ".yml")
 _READERS: dict[str, Callable[[Path], Suite]] = {
     ".csv": pair_tables.read_delimited_pairs,
@@ -117,6 +121,11 @@ def _files(folder: Path) -> list[Path]:
             and not (file.suffix == ".gold" and file.with_suffix(".tab").exists())  # the same items
         ]
         if files:
+            others = [
+                each.name for each in (folder / place).glob("[!.~]*") if each.is_dir() or _suffix(each) in _SHEETS
+            ]
+            if others:
+                log.warning(f"{folder}: passed over, as folders or in formats that are not read: {', '.join(others)}")
             order = [*marvin_linzen.CONSTRUCTIONS.values()]
             rank = {file: marvin_linzen.labels_of(file)[0] for file in files}
             return sorted(files, key=lambda file: order.index(rank[file]) if rank[file] in order else len(order))
@@ -145,5 +154,5 @@ def _join(name: str, files: list[Path], knows: Knows | None) -> Suite:
     hashes = {file: checksum for part in parts for file, checksum in part.hashes.items()}
     if isinstance(parts[0], RegionSuite):
         regions = [item for part in parts if isinstance(part, RegionSuite) for item in part.regions]
-        return RegionSuite(name, items, breakdowns, averaged_over, hashes, regions)
-    return Suite(name, items, breakdowns, averaged_over, hashes)
+        return RegionSuite(name, items, breakdowns, averaged_over, hashes, regions=regions)
+    return Suite(name, items, breakdowns, averaged_over, hashes, all(part.about_verbs for part in parts))

@@ -60,7 +60,9 @@ def read_pickle(path: Path) -> Suite:
         items["numbers"] = design["numbers"].item()
     if len(design) and items["numbers"].isin(design["numbers"]).all():
         items = items.merge(design, how="left")
-    return Suite(path.stem, items, [each for each in BREAKDOWNS if {*each} <= {*items}], "construction")
+    return Suite(
+        path.stem, items, [each for each in BREAKDOWNS if {*each} <= {*items}], "construction", about_verbs=True
+    )
 
 
 def is_clams(path: Path) -> bool:
@@ -86,7 +88,7 @@ def read_clams(path: Path) -> Suite:
             good, unpaired = tidy(match[2]), line
     rows += [(good, "", *labels, unpaired)] * bool(unpaired)
     items = pd.DataFrame(rows, columns=["good", "bad", "construction", "variant", "line"])
-    return Suite(path.stem, items, [("construction",), ("construction", "variant")], "construction")
+    return Suite(path.stem, items, [("construction",), ("construction", "variant")], "construction", about_verbs=True)
 
 
 def labels_of(path: Path) -> tuple[str, str]:

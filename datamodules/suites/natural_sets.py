@@ -68,4 +68,4 @@ def _both_forms(path: Path, line: int, sentence: str, place: str, right: str, wr
 def _suite(path: Path, pairs: list[dict[str, object]], breakdowns: list[tuple[str, ...]]) -> Suite:
     if not pairs:
         raise InputError(f"{path}: there are no pairs in it")
-    return Suite(path.stem, pd.DataFrame(pairs), breakdowns)
+    return Suite(path.stem, pd.DataFrame(pairs), breakdowns, about_verbs=True)

@@ -1,6 +1,8 @@
 """Reads a user's own pairs, from CSV, TSV, JSON Lines, a workbook or a DataFrame, and BLiMP's files."""
 
 import json
+import logging
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -11,9 +13,14 @@ from datamodules.files import read_lines
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, Suite, tidy
 from datamodules.tables import Rows, column_name, read_delimited, read_sheets
 
+log = logging.getLogger(__name__)
+
 MAX_COLUMNS = 200
 
 _SENTENCES = ("good", "bad")
+_JUDGEMENT = re.compile(r"[*?#%]* ?")
+_STARRED_WORD = re.compile(r"(?<= )\*(?=\w)")
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # as in the project's own CSV files
 _BLIMP = {"sentence_good": "good", "sentence_bad": "bad", "uid": "paradigm", "linguistics_term": "phenomenon"}
 # Columns of the output. A user's column of such a name is kept as input_NAME.
 _TAKEN = (
@@ -26,7 +33,9 @@ Record = tuple[int, dict[str, str]]  # a line number, and text by column
 
 
 def read_delimited_pairs(path: Path) -> Suite:
-    return _suite(path.name.partition(".")[0] or path.stem, path, _records(path, *read_delimited(path, _SENTENCES)))
+    return _suite(
+        path.name.partition(".")[0] or path.stem, path, _records(path, *read_delimited(path, _SENTENCES, prose=True))
+    )
 
 
 def read_workbook_pairs(path: Path) -> Suite:
@@ -47,7 +56,9 @@ def read_jsonl_pairs(path: Path) -> Suite:
     items = suite.items.rename(columns=_BLIMP | {"pairid": "pair_id"})
     # The paper counts the two paradigms on semantic selection under argument structure.
     items["phenomenon"] = items["phenomenon"].replace("s-selection", "argument_structure")
-    kept = items[["good", "bad", "phenomenon", "paradigm", "pair_id", "line"]]
+    varies_the_verb = items["paradigm"].str.contains("subject_verb_agreement_1|distractor_agreement")
+    items["target_pos"] = varies_the_verb.map({True: "verb", False: "other"})
+    kept = items[["good", "bad", "phenomenon", "paradigm", "pair_id", "target_pos", "line"]]
     return Suite(suite.name, kept, [("phenomenon",), ("paradigm",)])
 
 
@@ -70,7 +81,7 @@ def _records(path: str | Path, header: list[str], rows: Rows) -> Iterator[Record
     for line, row in rows:
         if row[0].strip().lower() != header[0] or [column_name(cell) for cell in row] != header:  # a header, repeated
             cells = zip(names, header, row + [""] * len(names), strict=False)
-            yield line, {name: cell for name, given, cell in cells if given or cell.strip()}
+            yield line, {name: _FORMULA_GUARD.sub("", cell) for name, given, cell in cells if given or cell.strip()}
 
 
 def _json_records(path: Path) -> Iterator[Record]:
@@ -110,6 +121,8 @@ def _suite(name: str, path: str | Path, records: Iterable[Record]) -> Suite:
             raise InputError.at(path, line, f"a suite may have {MAX_PAIRS:,} pairs and {MAX_COLUMNS} columns")
         rows.append({column: tidy(text) for column, text in record.items()})
         lines.append(line)
+    if marked := sum(map(_drop_judgement_marks, rows)):
+        log.warning(f"{path}: judgement marks such as * are no part of a sentence; {marked:,} pairs lose theirs")
     if not rows:
         raise InputError(f"{path}: there are no pairs in it")
     try:
@@ -117,6 +130,19 @@ def _suite(name: str, path: str | Path, records: Iterable[Record]) -> Suite:
     except UnicodeEncodeError:
         raise InputError(f"{path}: the text holds half of a surrogate pair, which is no character") from None
     return Suite(name, items, own_breakdowns(items))
+
+
+def _drop_judgement_marks(row: dict[str, str]) -> bool:
+    """Removes the marks in which the two sentences differ, and tells whether there were any."""
+    good, bad = before = row.get("good", ""), row.get("bad", "")
+    leading = [_JUDGEMENT.findall(text[:4])[0] for text in before]
+    if leading[0] != leading[1]:
+        good, bad = good.removeprefix(leading[0]), bad.removeprefix(leading[1])
+    if "*" not in good:
+        bad = _STARRED_WORD.sub("", bad)
+    if (good, bad) != before:
+        row |= {"good": good, "bad": bad}
+    return (good, bad) != before
 
 
 def _require_sentences(path: str | Path, suite: Suite) -> Suite:

@@ -54,6 +54,9 @@ class Template:
         self.target = next((slot for slot in self.slots if slot.starred), None)
         if self.good == self.bad and not self.target:
             raise InputError("nothing makes a bad sentence; star a slot, as in {verb:s*}, or write [good|bad]")
+        pins = {(slot.number, slot.pinned) for slot in self.slots if slot.pinned is not None}
+        if len(pins) > len(dict(pins)):
+            raise InputError("one number is held at both sg and pl; give the two nouns different numbers")
         if len(self.nouns) > MAX_NUMBERS:
             raise InputError(f"it has more than {MAX_NUMBERS} numbers")
         for slot in self.slots:
@@ -61,8 +64,17 @@ class Template:
                 raise InputError(f"the starred {{{slot.name}}} has nothing to agree with: no other has :{slot.number}")
 
     @property
-    def fixed_text(self) -> str:
-        return " ".join(part for part in self.good + self.bad if isinstance(part, str))
+    def fixed_words(self) -> tuple[list[str], list[str]]:
+        """Each sentence's words, with "" for those that hold a slot."""
+        good, bad = (
+            "".join(p if isinstance(p, str) else "{}" for p in parts).split() for parts in (self.good, self.bad)
+        )
+        return [word * ("{" not in word) for word in good], [word * ("{" not in word) for word in bad]
+
+    @property
+    def opening_lists(self) -> set[str]:
+        """The word lists whose entries start a sentence."""
+        return {p[1].words for p in (self.good, self.bad) if not str(p[0]).strip() and p[1:] and isinstance(p[1], Slot)}
 
     def conditions(self) -> Iterator[Numbers]:
         """Every combination of singular and plural."""
@@ -93,7 +105,10 @@ class Template:
         """A condition's columns, with the verdicts of the baselines."""
         if not numbers:
             return {}
-        columns: dict[str, object] = {"numbers": "".join("SP"[value] for value in numbers.values()), "attractors": "0"}
+        columns: dict[str, object] = {
+            "numbers": "".join("SP"[value] for value in numbers.values()),
+            "attractors": "0" if len({*numbers.values()}) == 1 else "",
+        }
         if self.target is None or self.target.number is None:
             return columns
         before = [slot.number for slot in self.slots[: self.slots.index(self.target)] if slot.number]

@@ -26,6 +26,7 @@ class Suite:
         breakdowns: results are also given for each combination of values of these columns.
         averaged_over: the column over whose values the suite's authors average, if any.
         hashes: the SHA-256 of each file that was read.
+        about_verbs: whether a pair that differs in "books/book" is known to differ in a verb.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Suite:
     breakdowns: Sequence[Breakdown] = ()
     averaged_over: str | None = None
     hashes: dict[str, str] = field(default_factory=dict)
+    about_verbs: bool = False
 
     @cached_property
     def fingerprint(self) -> str:

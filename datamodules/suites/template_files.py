@@ -1,5 +1,6 @@
 """Reads templates and word lists from YAML."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cache
@@ -59,11 +60,12 @@ def read_templates(path: Path) -> TemplateSet:
 
 
 def word_lists(lists: Mapping[str, Any]) -> dict[str, list[Entry]]:
-    """Each list is a list of entries, or one text with commas between them. An entry has / between its forms."""
+    """Each is a list of entries, or one text with commas or line breaks. An entry has / between its forms."""
     found = {}
     for name, entries in lists.items():
-        texts = entries.split(",") if isinstance(entries, str) else _texts(f"the word list {name}", entries)
-        forms = (tuple(tidy(form) for form in text.split("/")) for text in texts if text.strip())
+        forms = [tuple(tidy(form) for form in text.split("/")) for text in _listed(f"the word list {name}", entries)]
+        if empty := [entry for entry in forms if not all(entry)]:
+            raise InputError(f"the word list {name}: {'/'.join(empty[0])!r} has an empty form")
         found[name.lower()] = list(dict.fromkeys(form[:1] if len(set(form)) == 1 else form for form in forms))
     return found
 
@@ -84,7 +86,7 @@ def _template_set(name: str, content: dict[str, Any]) -> TemplateSet:
         raise InputError("there are no templates")
     phenomena = dict(found.phenomena)
     for phenomenon, constructions in _mapping("phenomena", content.get("phenomena", {})).items():
-        phenomena |= dict.fromkeys(_texts(f"the phenomenon {phenomenon}", constructions), phenomenon)
+        phenomena |= dict.fromkeys(_listed(f"the phenomenon {phenomenon}", constructions), phenomenon)
     if unknown := sorted(phenomena.keys() - {each.construction for each in templates}):
         raise InputError(f"phenomena names {unknown[0]}, which is no template")
     options = {key: _option(key, str(content[key]).lower()) for key in _KEYS[4:] if key in content}
@@ -117,6 +119,11 @@ def _mapping(what: str, value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a mapping, with a name and a colon on each line")
     return value
+
+
+def _listed(what: str, value: Any) -> list[str]:
+    texts = re.split("[,\n]", value) if isinstance(value, str) else _texts(what, value)
+    return [text.strip() for text in texts if text.strip()]
 
 
 def _texts(what: str, value: Any) -> list[str]:

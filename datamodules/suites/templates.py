@@ -55,9 +55,20 @@ class TemplateSet:
 
     def narrowed(self, knows: Callable[[str], bool]) -> "TemplateSet":
         """Without the entries that a model does not know in every form, and the templates that then run dry."""
-        words = {name: [entry for entry in entries if all(map(knows, entry))] for name, entries in self.words.items()}
+        opening = {name for each in self.templates for name in each.template.opening_lists}
+
+        def fits(text: str, opens: bool) -> bool:
+            return knows(text) and (not (opens and self.sentence_case) or knows(text[:1].upper() + text[1:]))
+
+        def fixed_text_fits(template: Template) -> bool:
+            return all(fits(word, place == 0) for words in template.fixed_words for place, word in enumerate(words))
+
+        words = {
+            name: [entry for entry in entries if all(fits(form, name in opening) for form in entry)]
+            for name, entries in self.words.items()
+        }
         narrow = replace(self, words=words)
-        kept = [each for each in self.templates if knows(each.template.fixed_text) and narrow._count(each.template)]
+        kept = [each for each in self.templates if fixed_text_fits(each.template) and narrow._count(each.template)]
         if not kept:
             raise InputError(f"{self.name}: the vocabulary has too few of its words to fill any template")
         if lost := {each.construction for each in self.templates} - {each.construction for each in kept}:
@@ -82,13 +93,20 @@ class TemplateSet:
         design = self.design()
         described = design.loc[design.index.repeat(counts)].reset_index(drop=True)
         items = pd.DataFrame({"good": good, "bad": bad}).join(described)
-        return Suite(self.name, items, [each for each in BREAKDOWNS if {*each} <= {*items}], "construction")
+        return Suite(
+            self.name, items, [each for each in BREAKDOWNS if {*each} <= {*items}], "construction", about_verbs=True
+        )
 
     def _columns(self, each: LabelledTemplate, numbers: Numbers) -> dict[str, object]:
         labels = {"phenomenon": self.phenomena.get(each.construction), "construction": each.construction}
         return labels | {"variant": each.variant or None} | each.template.describe(numbers)
 
     def _check(self) -> None:
+        slots = [slot for each in self.templates for slot in each.template.slots]
+        for name in {slot.words for slot in slots}:
+            most = max(2, *(slot.form + 1 for slot in slots if slot.words == name))
+            if wrong := [e for e in self.words[name] if len(e) > most and any(" " in form for form in e)]:
+                raise InputError(f"{self.name}: {'/'.join(wrong[0])!r} in the list {name} looks like several entries")
         total = 0
         for each in self.templates:
             where, template = f"{self.name}, template {each.construction}", each.template
@@ -124,7 +142,7 @@ class TemplateSet:
         sentence = " ".join(sentence.split())
         if not self.sentence_case:
             return sentence
-        return sentence[:1].upper() + sentence[1:] + "." * (not sentence.endswith((".", "?", "!")))
+        return sentence[:1].upper() + sentence[1:] + "." * (not sentence.rstrip("\"'\u201d)").endswith((".", "?", "!")))
 
 
 def _by_list(template: Template) -> dict[str, list[str]]:

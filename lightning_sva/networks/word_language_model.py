@@ -13,6 +13,7 @@ from datamodules.files import read_lines
 from datamodules.vocabulary import PAD, SPECIALS, START, Vocabulary
 from lightning_sva.networks.recurrent import RecurrentNetwork
 
+_CLASSES = {*PENN_TAGS, "N", "NUM", "UNK"}  # these stand for words in text that is otherwise in lower case
 _CELLS = {4: "lstm", 3: "gru"}  # by blocks of rows in a weight
 
 
@@ -30,7 +31,7 @@ def load_word_language_model(weights: Path, word_list: Path) -> tuple[RecurrentN
         raise InputError(f"{word_list} lacks the word {missing[0]}")
     specials = [rows["<unk>"], rows["<unk>"], rows["<eos>"], rows["<eos>"]]
     others = [row for row in range(len(words)) if row not in specials]
-    lowercase = not any(word != word.lower() for word in words if word not in PENN_TAGS and word[0] != "<")
+    lowercase = not any(word != word.lower() for word in words if word not in _CLASSES and word[0] != "<")
     vocabulary = Vocabulary((*SPECIALS, *(words[row] for row in others)), (), lowercase, "whitespace")
     try:
         network, head = _convert(state, specials + others)

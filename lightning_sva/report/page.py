@@ -51,7 +51,9 @@ class Table:
         """A booktabs tabular in which every cell stays text."""
         layout = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
         text: str = self.cells.to_latex(index=False, escape=True, column_format=layout, multicolumn_format="c")
-        return text
+        # pandas leaves these alone. After a row's end, [ or * would be read as an argument of it.
+        text = text.replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
+        return re.sub(r"^(?=[\[*])", "{}", text, flags=re.MULTILINE)
 
 
 @dataclass(frozen=True)

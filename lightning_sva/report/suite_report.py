@@ -154,7 +154,7 @@ def _dots(results: pd.DataFrame, condition: str, levels: list[str]) -> Figure:
     panel = figure.subplots()
     for index, model in enumerate(models):
         own = results[(results["model"] == model) & (results["metric"] == "accuracy")]
-        y = own[condition].map(place) + (index - (len(models) - 1) / 2) * 0.6 / len(models)
+        y = own[condition].map(place).astype(float) + (index - (len(models) - 1) / 2) * 0.6 / len(models)
         reach = np.abs([own["value"] - own["low"], own["high"] - own["value"]])
         style: dict[str, Any] = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         panel.errorbar(own["value"], y, xerr=reach, linestyle="", linewidth=1, label=model, **style)

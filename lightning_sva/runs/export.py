@@ -63,8 +63,8 @@ def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -
 
 
 def _pairs(name: str, path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
-    if name in SHIPPED or name.lower().endswith((".yaml", ".yml")):
-        templates = read_templates(SHIPPED.get(name) or Path(name).expanduser())
+    if name.lower() in SHIPPED or name.lower().endswith((".yaml", ".yml")):
+        templates = read_templates(SHIPPED.get(name.lower()) or Path(name).expanduser())
         templates = replace(templates, size=size or templates.size, seed=templates.seed if seed is None else seed)
         if narrow_to is not None:
             from lightning_sva.runs.models import load_scorer  # imports torch

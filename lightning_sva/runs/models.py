@@ -42,7 +42,8 @@ def load_scorer(
 
     Args:
         model: a run folder, a checkpoint, a Hugging Face name or folder, or a word-level state dict's file; a model
-            from `load_model` or from transformers; or any object with the `Scorer` protocol.
+            from `load_model` or from transformers; any object with the `Scorer` protocol; or an earlier result of this
+            function, which keeps its own options.
         tokenizer: that of a transformers model that is given as an object. Such a model stays on its device.
         vocabulary: the word list of a state dict; by default vocab.txt beside it.
         device: a torch device; "auto" takes a CUDA GPU if there is one.

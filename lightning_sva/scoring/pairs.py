@@ -1,6 +1,7 @@
 """Puts a suite of minimal pairs to a model."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from tqdm.auto import tqdm
 from datamodules.errors import InputError
 from datamodules.sequences import Array, stretches_within
 from datamodules.suites.suite import Suite
+from datamodules.verb_spotting import target_is_plural
 from lightning_sva.scoring.contrasts import fault, target_spans
 from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
 
@@ -32,6 +34,22 @@ class Pairs:
     def has_target(self) -> Array:
         return np.asarray(self.spans[:, 0, 0] >= 0)
 
+    @cached_property
+    def plural(self) -> Array:
+        """1 or 0 for the good verb's number, where a pair differs in that alone; else NaN."""
+        stated = self.suite.items.get("target_pos", pd.Series("", self.suite.items.index)).str.lower().tolist()
+        found = np.full(len(self.good), np.nan)
+        for row in np.flatnonzero(self.has_target & (self.faults == "")).tolist():
+            if stated[row] in ("", "verb"):
+                (start, good_end), (_, bad_end) = self.spans[row]
+                words = (
+                    self.good[row][:start],
+                    self.good[row][start:good_end].strip(),
+                    self.bad[row][start:bad_end].strip(),
+                )
+                found[row] = target_is_plural(*words, vouched=self.suite.about_verbs or stated[row] == "verb")
+        return found
+
     def method_for(self, scorer: ModelScorer, asked: Method | None) -> Method:
         """The one method of this suite and model."""
         if asked is not None and asked not in scorer.methods:
@@ -44,6 +62,10 @@ def score_pairs(pairs: Pairs, scorer: ModelScorer, method: Method, *, progress: 
     skipped, targeted = pairs.faults.copy(), method in TARGETED
     if targeted:
         skipped[(skipped == "") & ~pairs.has_target] = "the sentences do not differ in exactly one word"
+    if scorer.needs_verbs:
+        skipped[(skipped == "") & np.isnan(pairs.plural)] = (
+            "the target is not surely an English verb in its two numbers"
+        )
     logp, counts = np.full((len(skipped), 2), np.nan), np.zeros((len(skipped), 2), np.int64)
     label = pairs.suite.name if progress else None
     for rows in blocks(pairs.good, np.flatnonzero(skipped == ""), scorer.block_characters // 2, label):

@@ -1,5 +1,6 @@
 """Agreement over a whole list of verbs in the place of each pair's own (Newman, Ang, Gong & Hewitt 2021)."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,13 +8,14 @@ import pandas as pd
 from scipy.special import logsumexp
 
 from datamodules.errors import InputError
-from datamodules.inflection import is_plural_in_pair
 from datamodules.overlap import SEEN
 from datamodules.sequences import Array
 from datamodules.suites.verb_lists import Verb
 from lightning_sva.scoring.pairs import Pairs, blocks
 from lightning_sva.scoring.scorers.base import ModelScorer
 from lightning_sva.scoring.scorers.language_models import MaskedScorer, TokenScorer, within
+
+log = logging.getLogger(__name__)
 
 _CONTEXT_CHARACTERS_AT_ONCE = 50_000
 _CARRIER = "they "
@@ -25,7 +27,7 @@ class VerbTest:
     def __init__(self, scorer: ModelScorer, verbs: Sequence[Verb]) -> None:
         if not isinstance(scorer, TokenScorer):
             raise InputError(f"a verb list needs a language model, not a {scorer.kind}")
-        self.scorer, self.listed = scorer, dict.fromkeys(verbs, False) | {verb[::-1]: True for verb in verbs}
+        self.scorer = scorer
         forms = [_CARRIER + form for verb in verbs for form in verb]
         tokens = scorer.tokenize(forms)
         inside = within(tokens, np.array([(len(_CARRIER) - 1, len(form)) for form in forms]))
@@ -41,15 +43,14 @@ class VerbTest:
         """`items` with the two scores for each pair that differs in a verb's number, and a number for its context."""
         contexts: dict[tuple[str, str, bool], int] = {}
         context_of = np.full(len(items), -1)
-        for row in np.flatnonzero(pairs.has_target & (pairs.faults == "") & (items["skipped"] != SEEN).to_numpy()):
+        for row in np.flatnonzero(~np.isnan(pairs.plural) & (items["skipped"] != SEEN).to_numpy()):
             (start, end), good = pairs.spans[row, 0], pairs.good[row]
-            verb = good[start:end].strip(), pairs.bad[row][start : pairs.spans[row, 1, 1]].strip()
-            plural = self.listed[verb] if verb in self.listed else is_plural_in_pair(*verb)
-            if plural is not None and good[start] == " ":
+            if good[start] == " ":
                 after = good[end:] if isinstance(self.scorer, MaskedScorer) else ""
-                context_of[row] = contexts.setdefault((good[:start], after, plural), len(contexts))
+                context_of[row] = contexts.setdefault((good[:start], after, bool(pairs.plural[row])), len(contexts))
         scores = np.vstack([self._score_contexts(list(contexts), pairs.suite.name), [np.nan, np.nan]])[context_of]
         unscored = np.isnan(scores[:, 0])
+        log.info(f"{pairs.suite.name}: the verb list applies to {(~unscored).sum():,} of {len(items):,} pairs")
         return items.assign(
             equally_weighted=scores[:, 0],
             model_weighted=scores[:, 1],

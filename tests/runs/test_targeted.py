@@ -126,3 +126,10 @@ def test_the_constructed_corpus_is_exported(tmp_path):
         assert main(["data", "export", "constructed", "--size=20", f"--out={tmp_path / 'a'}{suffix}"]) == 0
     assert len(pd.read_csv(tmp_path / "a.tsv", sep="\t")) == len((tmp_path / "a.ptb").read_text().splitlines()) == 20
     assert (tmp_path / "a.conllu").read_text().count("\n\n") == 20
+
+
+def test_a_model_that_skips_everything_spoils_no_report(tmp_path):
+    pairs = pd.DataFrame({"good": ["a", "b"], "bad": ["cc", "dd"], "kind": ["[+wh]", "*y"]})
+    results = sva.evaluate({"mute": Scorer(lambda _: math.nan), "short": SHORTER}, pairs, out=tmp_path)
+    assert value(results, "skipped", model="mute")["value"] == 2 and "n/a" in (tmp_path / "report.html").read_text()
+    assert "\n{}[+wh] &" in (tmp_path / "tables/1-pairs-1-kind.tex").read_text()

@@ -236,3 +236,36 @@ def test_bert_gives_goldbergs_results_item_by_item():
         [float(r[3]) - float(r[5]) for r in theirs], abs=1e-3
     )
     assert (ours["correct"].sum(), len(ours)) == (319, 383)
+
+
+# Goldberg 2019, as quoted by Mueller et al. 2020: accuracy and number of pairs
+GOLDBERG = {
+    "simple": (1.00, 120),
+    "in-complement": (0.83, 1440),
+    "short-coordination": (0.89, 720),
+    "long-coordination": (0.98, 400),
+    "across-pp": (0.85, 19_440),
+    "across-subject-relative": (0.84, 9600),
+    "across-object-relative": (0.89, 19_680),
+    "across-object-relative-no-that": (0.86, 19_680),
+    "in-object-relative": (0.95, 15_960),
+    "in-object-relative-no-that": (0.79, 15_960),
+    "reflexive-simple": (0.94, 280),
+    "reflexive-in-complement": (0.89, 3360),
+    "reflexive-across-relative": (0.80, 22_400),
+}
+
+
+@pytest.mark.pretrained
+def test_bert_gives_goldbergs_accuracies_on_marvin_linzen():
+    pairs = sva.load_suite("clams-en").items.query("construction in @GOLDBERG")
+    differing = [{*good.split()} ^ {*bad.split()} for good, bad in zip(pairs["good"], pairs["bad"], strict=True)]
+    pairs = pairs[[not words & {"swims", "admires"} for words in differing]]
+    assert pairs["construction"].value_counts().to_dict() == {name: n for name, (_, n) in GOLDBERG.items()}
+    sample = pairs.sample(frac=1, random_state=0).groupby("construction").head(1000)
+    items = sva.score(
+        "google-bert/bert-base-uncased", sample.assign(good=sample["good"] + " .", bad=sample["bad"] + " .")
+    )
+    found = items.groupby("construction")["correct"].mean().to_dict()
+    assert set(items["skipped"]) == {""}
+    assert found == pytest.approx({name: accuracy for name, (accuracy, _) in GOLDBERG.items()}, abs=0.035)

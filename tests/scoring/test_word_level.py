@@ -75,6 +75,11 @@ def test_training_sentences_are_skipped_and_test_sentences_are_not(trained, corp
     assert (train["skipped"] == SEEN).mean() > 0.9 and not (test["skipped"] == SEEN).any()
 
 
+def test_curly_apostrophes_and_a_vocabulary_without_punctuation():
+    vocabulary = Vocabulary((*SPECIALS, "he", "does", "n't"), tokenizer="whitespace")
+    assert WordTokenizer(vocabulary)(["He , doesn\u2019t."]).ids.values.tolist() == [START, 4, 5, 6]
+
+
 class Elsewhere(nn.Module):
     def __init__(self, kind):
         super().__init__()
@@ -99,12 +104,16 @@ def test_a_state_dict_from_elsewhere_scores_as_torchs_own_layers(tmp_path, kind)
         ("the ill-fed dogs bark", "the ill-fed dogs barks"),
         ("The dog howls", "The dog howl"),
         ("The dog barks", "The dog howl"),
+        ("no dog the dog", "the dog no dog"),
+        ("dog does howl", "dog howl"),
     )
     items = sva.score(save(tmp_path, model.state_dict()), pairs)
     expected = [model.logp("The well-fed dog does n't bark ."), model.logp("the <unk> dogs bark")]
     assert items["logp_good"][:2].tolist() == pytest.approx(expected, abs=1e-5)
-    assert items["unknown_words"].tolist() == [0, 1, 1, 0]
-    assert items["skipped"].str.contains("vocabulary").tolist() == items["correct"].isna().tolist() == [0, 0, 1, 1]
+    assert items["unknown_words"].tolist() == [0, 1, 1, 0, 1, 1]
+    assert (
+        items["skipped"].str.contains("vocabulary").tolist() == items["correct"].isna().tolist() == [0, 0, 1, 1, 1, 0]
+    )
 
 
 def test_what_is_no_such_state_dict_is_refused(tmp_path):
@@ -126,7 +135,7 @@ def test_what_is_no_such_state_dict_is_refused(tmp_path):
     [
         ({}, ["the", "dog", "."], ["the", "dog", "."]),
         ({"lowercase": False}, ["the", "dog", "."], ["<unk>", "dog", "."]),
-        ({"tokenizer": "whitespace"}, ["the", "dog"], ["the", "<unk>"]),
+        ({"tokenizer": "whitespace"}, ["the", "dog", "cat,"], ["the", "<unk>"]),
         ({"tokenizer": "whitespace"}, ["the", "dog", "dog."], ["the", "dog."]),
     ],
 )

@@ -64,7 +64,7 @@ def test_the_report_is_self_contained_marks_chance_and_keeps_text_as_text(study)
     assert "103,360" in page and "stayed at chance" in page and "LSTM \u20202" in page
     assert "<script" not in page and "<i>" not in page and "&lt;script&gt;50% &amp; _x_" in page
     assert {source[:22] for source in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:image/png;base64,"}
-    assert r"\$a\_b \& <i>" in (study / "tables" / "table-1-classifier.tex").read_text()
+    assert r"\$a\_b \& \textless{}i\textgreater{}" in (study / "tables" / "table-1-classifier.tex").read_text()
     assert (study / "figures" / "accuracy-by-attractors.pdf").read_bytes().startswith(b"%PDF")
 
 

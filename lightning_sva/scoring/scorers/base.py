@@ -34,22 +34,23 @@ class Reading:
         words: how many words the model saw in it.
         keys: equal where the model sees the same input.
         skipped: why it has no score, or "".
-        unknown: for those sentences that have any, the words that the vocabulary lacks.
+        unknown: for those sentences that have any, the place and the text of each word that the vocabulary lacks.
     """
 
     logp: Array
     words: Array
     keys: Array
     skipped: Array
-    unknown: dict[int, list[str]] = field(default_factory=dict)
+    unknown: dict[int, list[tuple[int, str]]] = field(default_factory=dict)
 
     @classmethod
     def unscored(cls, sentences: Sequence[str], tokens: Tokens, shown: Array) -> "Reading":
         """All but the scores, for the tokens where `shown` is true."""
         ids, unknown = tokens.ids, defaultdict(list)
         places = np.flatnonzero(tokens.unknown & shown)
-        for row, start, end in zip(ids.owners()[places], tokens.starts[places], tokens.ends[places], strict=True):
-            unknown[int(row)].append(sentences[row][start:end].strip().lower())
+        columns = (each[places].tolist() for each in (ids.owners(), tokens.word, tokens.starts, tokens.ends))
+        for row, word, start, end in zip(*columns, strict=True):
+            unknown[row].append((word, sentences[row][start:end].strip().lower()))
         starts_word = tokens.is_text & ((tokens.word != np.roll(tokens.word, 1)) | (ids.positions() == 0))
         keys = ids.keep(shown).keys(np.arange(ids.values.max() + 1, dtype=np.uint64))
         n = len(sentences)
@@ -57,7 +58,11 @@ class Reading:
 
     def vocabulary_problem(self, first: int, second: int) -> str:
         """Why the vocabulary keeps the model from comparing two different sentences, or ""."""
-        if sorted(self.unknown.get(first, [])) != sorted(self.unknown.get(second, [])):
+        ours, theirs = self.unknown.get(first, []), self.unknown.get(second, [])
+        # In sentences of one length, an unknown word that has moved is part of the difference too.
+        if ours != theirs and (
+            self.words[first] == self.words[second] or [word for _, word in ours] != [word for _, word in theirs]
+        ):
             return "the sentences differ in a word that is not in the vocabulary"
         return "the sentences are the same to this model" if self.keys[first] == self.keys[second] else ""
 
@@ -68,12 +73,14 @@ class ModelScorer(ABC):
     Attributes:
         kind: what a message calls the model.
         methods: those that it supports; the first is the default.
+        needs_verbs: whether it can only judge the number of a verb.
         block_characters: about how much text to hand it at once.
         facts: what identifies the model, for the provenance.
     """
 
     kind: str
     methods: tuple[Method, ...] = ("sentence",)
+    needs_verbs = False
     block_characters = 2_000_000
 
     def __init__(self) -> None:

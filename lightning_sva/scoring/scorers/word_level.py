@@ -124,6 +124,7 @@ class NumberScorer(_WordLevelScorer):
 
     kind = "number predictor"
     methods = ("target",)
+    needs_verbs = True
 
     def read(self, sentences: Sequence[str], method: Method, spans: Array | None = None) -> Reading:
         assert spans is not None
@@ -135,8 +136,7 @@ class NumberScorer(_WordLevelScorer):
         reading, prefixes = Reading.unscored(sentences, tokens, before), tokens.ids.keep(before)
         singulars = [verbs[row ^ is_plural] for row, is_plural in enumerate(plural.tolist())]
         reading.logp = log_expit(self._log_odds(self._inputs(prefixes, singulars)) * np.where(plural, 1, -1))
-        reading.keys, unfit = plural, np.isnan(numbers).repeat(2)
-        reading.logp[unfit], reading.skipped[unfit] = np.nan, "the targets are not one English verb in its two numbers"
+        reading.keys = plural
         self._skip_seen(reading, prefixes, prefixes=True)
         return reading
 

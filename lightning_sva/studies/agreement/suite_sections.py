@@ -26,7 +26,7 @@ _PLOTTED = {
 _DECISION = (
     "A pair is right if the grammatical sentence scores strictly higher: a language model by its probability, a "
     "classifier by that of the label \u201cgrammatical\u201d. A classifier so chooses between two sentences, which is "
-    "easier than judging each alone, as it does on the test data. Chance is .5."
+    "easier than judging each alone, as it does on the test data. Chance is .5, and \u00b1 is as above."
 )
 
 
@@ -100,7 +100,7 @@ def _table_2(suite: _SuiteFindings, objective: str, points: list[Point]) -> Tabl
 
 def _by_construction(suite: _SuiteFindings, objective: str, points: list[Point]) -> Table:
     rows = []
-    for level in [*suite.levels("construction"), ALL]:
+    for level in suite.levels("construction") or [ALL]:
         narrowed, row = {} if level == ALL else {"construction": level}, {("", "construction"): level}
         for point in in_table_order(suite.findings, points):
             *group, name = point_labels(suite.findings, point).values()
@@ -114,7 +114,7 @@ def _by_construction(suite: _SuiteFindings, objective: str, points: list[Point])
         f"{name_of(objective or 'network').capitalize()}s: accuracy by construction. A pair is skipped if it differs "
         "in a word that the model does not know, or if the model was trained on one of its sentences."
     )
-    return Table.of_rows(file_stem(f"constructions {objective} {suite.name}"), caption, rows, 1, 1)
+    return Table.of_rows(file_stem(f"constructions {objective} {suite.name}"), caption, rows, n_labels=1)
 
 
 def _by_numbers(suite: _SuiteFindings) -> Figure:

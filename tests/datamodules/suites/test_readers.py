@@ -67,7 +67,7 @@ def test_every_sheet_with_pairs_is_read(tmp_path):
     assert load_suite(tmp_path / "pairs.xlsx").items["sheet"].tolist() == ["Sheet", "more"]
 
 
-cells = st.text(st.characters(blacklist_categories=["Cs", "Cc"]), max_size=12)
+cells = st.text(st.characters(blacklist_categories=["Cs", "Cc"], blacklist_characters="*?#%'"), max_size=12)
 
 
 @given(st.lists(st.tuples(cells, cells), min_size=1, max_size=5), st.sampled_from(",;\t"))
@@ -198,3 +198,29 @@ def test_released_details():
         .startswith("An agreeable insight executed in fifty represents there")
     )
     assert len(load_verbs("newman")) == 1951
+
+
+def test_marks_and_typing_habits_are_no_part_of_a_sentence(tmp_path):
+    rows = ['"he is", "he are"', "he is,*he are", "?he is,** he are", "he is,he *are", "#1 is,#1 are", "'- a,'- b"]
+    (tmp_path / "a.csv").write_text("\n".join(["good, bad", *rows, "x" * 200_000 + ",y"]))
+    found = load_suite(tmp_path / "a.csv").items[["good", "bad"]].to_numpy().tolist()
+    assert found[:-1] == [["he is", "he are"]] * 4 + [["#1 is", "#1 are"], ["- a", "- b"]]
+    (tmp_path / "b.tsv").write_text('good\tbad\nhe is\t"he are\nit is\tit are"\n')
+    with pytest.raises(InputError, match="line 2: a quote opens"):
+        load_suite(tmp_path / "b.tsv")
+
+
+def test_merged_cells_hidden_sheets_and_uncomputed_formulas(tmp_path):
+    book = openpyxl.Workbook()
+    hidden = book.create_sheet("old")
+    for row in [HEADER, ROWS[0], ROWS[1][:2], ROWS[3][:2]]:
+        book.active.append(row)
+        hidden.append(row)
+    book.active.merge_cells("C2:C3")
+    hidden.sheet_state = "hidden"
+    book.save(tmp_path / "a.xlsx")
+    assert load_suite(tmp_path / "a.xlsx").items["kind"].tolist() == ["simple", "simple", ""]
+    book.active.append(["=A2", "=B2"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(InputError, match="cell A5: the formula has no stored value"):
+        load_suite(tmp_path / "a.xlsx")

@@ -75,6 +75,9 @@ def test_alternatives_pinned_numbers_and_sentence_case(tmp_path):
         ("templates:\n  a: {noun:s} {verb:s*}", "line 7.*needs quotes"),
         ("templates:\n  a: x [a|b]\n  a: y [a|b]", "line 8: the key a comes twice"),
         ("templates:\n  a: x {word1} {word2} {word3} [a|b]", "fewer entries"),
+        ("templates:\n  a: the {noun1:s=sg} {noun2:s=pl} {verb:s*}", "both sg and pl"),
+        ("  odd: [dog/]\ntemplates:\n  a: x {odd} [a|b]", "empty form"),
+        ("  odd:\n    - dog/dogs, cat/cats\ntemplates:\n  a: x {odd} [a|b]", "several entries"),
         ("size: many\ntemplates:\n  a: x [a|b]", "whole number"),
         ("template:\n  a: x [a|b]", "unknown key"),
         (
@@ -86,6 +89,16 @@ def test_alternatives_pinned_numbers_and_sentence_case(tmp_path):
 def test_mistakes_are_named(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
         templates(tmp_path, text).generate()
+
+
+def test_attractors_are_unknown_without_a_star(tmp_path):
+    items = templates(tmp_path, "templates:\n  a: the {noun1:s=sg} on the {noun2:a} [is|are]").generate().items
+    assert {*zip(items["numbers"], items["attractors"], strict=True)} == {("SS", "0"), ("SP", "")}
+
+
+def test_narrowing_minds_the_capital():
+    items = MarvinLinzenDataModule().suite(lambda text: "The" not in text.split()).items
+    assert set(items["phenomenon"]) == {"npi"}
 
 
 def test_narrowing_leaves_only_known_words():

@@ -1,0 +1,66 @@
+"""Reads the cells of an .xlsx workbook as text."""
+
+import logging
+import re
+import zipfile
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from datamodules.errors import InputError
+
+log = logging.getLogger(__name__)
+
+MAX_BYTES = 1 << 30  # unpacked
+
+# openpyxl's streaming reader tells of neither merged cells nor formulas without a stored value.
+_MERGED = re.compile(rb'<mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+
+SheetRows = list[tuple[int, list[str]]]  # each row's number and cells
+
+
+def read_workbook(path: Path) -> dict[str, SheetRows]:
+    """The rows that hold anything, by visible sheet. A formula counts by its stored value."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise InputError(f"{path}: the workbook unpacks to more than {MAX_BYTES >> 30} GB")
+        with path.open("rb") as file:
+            sheets = openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets
+            return {sheet.title: rows for sheet in sheets if (rows := _rows(path, sheet))}
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError) as error:
+        raise InputError(f"{path}: this is no .xlsx workbook, or it is damaged ({error})") from None
+
+
+def _rows(path: Path, sheet: Any) -> SheetRows:
+    from openpyxl.utils import range_boundaries
+
+    if sheet.sheet_state != "visible":
+        log.warning(f"{path}: the hidden sheet {sheet.title} is passed over")
+        return []
+    with sheet._get_source() as source:
+        xml = source.read()
+    if formula := _UNCOMPUTED.search(xml):
+        place = f"{path}, sheet {sheet.title}, cell {formula[1].decode()}"
+        raise InputError(f"{place}: the formula has no stored value; open and save the file in a spreadsheet program")
+    sheet.reset_dimensions()  # the stated ones may be wrong
+    rows = [(line, cells) for line, row in enumerate(sheet.iter_rows(values_only=True), 1) if (cells := _text(row))]
+    lines, by_line = [line for line, _ in rows], dict(rows)
+    for merged in _MERGED.findall(xml):  # a cell that is merged downwards holds for each of its rows
+        column, top, _, bottom = range_boundaries(merged.decode())
+        if value := by_line.get(top, [])[column - 1 : column]:
+            for _, cells in rows[bisect_right(lines, top) : bisect_right(lines, bottom)]:
+                cells += [""] * (column - len(cells))
+                cells[column - 1] = value[0]
+    return rows
+
+
+def _text(row: Sequence[object]) -> list[str]:
+    last = max((place for place, cell in enumerate(row) if cell is not None), default=-1)
+    return ["" if cell is None else str(cell) for cell in row[: last + 1]]
