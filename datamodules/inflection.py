@@ -38,6 +38,8 @@ def opposite_verb(form: str, plural: bool) -> str | None:
 def is_plural_in_pair(form: str, other: str) -> bool | None:
     """Whether `form` is the plural, and `other` the singular, of a verb; None if they are not a verb's two numbers."""
     pair = form.lower(), other.lower()
+    if all(word.endswith(("n't", "n\u2019t")) for word in pair):
+        pair = pair[0][:-3], pair[1][:-3]
     if {*pair} == {"was", "were"}:
         return pair[0] == "were"
     return next((plural for plural in (False, True) if opposite_verb(pair[0], plural) == pair[1]), None)

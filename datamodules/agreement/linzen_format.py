@@ -11,7 +11,7 @@ from datamodules.agreement.corpus import NO_VALUE, Corpus, normalize
 from datamodules.errors import InputError
 from datamodules.inflection import PLURAL_TAG, SINGULAR_TAG, opposite_verb
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
-from datamodules.tables import read_columns
+from datamodules.tables.delimited import read_columns
 
 # The other ten columns follow from these.
 COLUMNS = (

@@ -26,7 +26,7 @@ from datamodules.vocabulary import Vocabulary
 
 log = logging.getLogger(__name__)
 
-_READER_CODE = ("files.py", "tables.py", "sequences.py", "inflection.py", "agreement/corpus.py")
+_READER_CODE = ("files.py", "tables/*.py", "sequences.py", "inflection.py", "agreement/corpus.py")
 
 
 @dataclass(kw_only=True, eq=False)

@@ -7,7 +7,7 @@ import pandas as pd
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.suites.suite import Suite
-from datamodules.tables import read_columns
+from datamodules.tables.delimited import read_columns
 
 _TAB_COLUMNS = ("class", "form", "prefix", "sent", "len_prefix", "type", "pattern", "n_attr", "correct_number")
 

@@ -11,7 +11,9 @@ import pandas as pd
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, Suite, tidy
-from datamodules.tables import Rows, column_name, read_delimited, read_sheets
+from datamodules.tables.delimited import read_delimited
+from datamodules.tables.header import Rows, column_name
+from datamodules.tables.workbooks import read_sheets
 
 log = logging.getLogger(__name__)
 

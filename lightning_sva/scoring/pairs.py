@@ -10,7 +10,7 @@ from tqdm.auto import tqdm
 from datamodules.errors import InputError
 from datamodules.sequences import Array, stretches_within
 from datamodules.suites.suite import Suite
-from datamodules.verb_spotting import target_is_plural
+from datamodules.suites.verb_spotting import target_is_plural
 from lightning_sva.scoring.contrasts import fault, target_spans
 from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
 

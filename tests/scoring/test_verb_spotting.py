@@ -11,6 +11,7 @@ def test_nouns_are_not_taken_for_verbs():
     cases = [
         ("The dog barks.", "The dog bark.", "", 0),
         ("The keys to it are lost", "The keys to it is lost", "", 1),
+        ("The dog isn't here", "The dog aren't here", "", 0),
         ("They often work", "They often works", "", 1),
         ("He sold this sketch", "He sold this sketches", "", np.nan),
         ("The students perform", "The student perform", "", np.nan),
@@ -28,6 +29,6 @@ def test_on_released_sets():
     blimp = sva.load_suite("blimp")
     found = pd.Series(~np.isnan(Pairs(blimp).plural)).groupby(blimp.items["paradigm"]).mean()
     verbs = found.index.str.contains("subject_verb_agreement_1|distractor_agreement")
-    assert found[verbs].min() > 0.6 and not found[~verbs].any()
+    assert found[verbs].min() > 0.9 and not found[~verbs].any()
     pairs = Pairs(sva.load_suite("marvin-linzen/obj_rel_across_anim"))
     assert (pairs.plural == (pairs.suite.items["subject_number"] == "plural")).all()

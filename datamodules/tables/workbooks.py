@@ -1,4 +1,4 @@
-"""Reads the cells of an .xlsx workbook as text."""
+"""Reads tables from an .xlsx workbook."""
 
 import logging
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.errors import InputError
+from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +22,27 @@ _UNCOMPUTED = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(
 SheetRows = list[tuple[int, list[str]]]  # each row's number and cells
 
 
-def read_workbook(path: Path) -> dict[str, SheetRows]:
+def read_sheets(path: Path, columns: Sequence[str]) -> dict[str, tuple[list[str], Rows]]:
+    """What `read_delimited` gives, for each sheet of an .xlsx workbook whose header names all of `columns`."""
+    found, errors = {}, []
+    for name, rows in _read_workbook(path).items():
+        try:
+            best = find_header(f"{path}, sheet {name}", rows[:HEADER_WITHIN_LINES], columns)
+        except InputError as error:
+            if any({*columns} <= {*map(column_name, row)} for _, row in rows[:HEADER_WITHIN_LINES]):
+                raise
+            errors.append(error)
+        else:
+            header = [column_name(cell) for cell in rows[best][1]]
+            found[name] = header, filled_rows(f"{path}, sheet {name}", iter(rows[best + 1 :]), header)
+    if not found:
+        raise errors[0] if errors else InputError(f"{path}: the workbook is empty")
+    for passed_over in errors:
+        log.warning(f"{passed_over}, so that sheet is passed over")
+    return found
+
+
+def _read_workbook(path: Path) -> dict[str, SheetRows]:
     """The rows that hold anything, by visible sheet. A formula counts by its stored value."""
     import openpyxl
 

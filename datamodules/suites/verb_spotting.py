@@ -19,7 +19,9 @@ def target_is_plural(before: str, form: str, other: str, *, vouched: bool = Fals
     if (plural := is_plural_in_pair(form, other)) is None:
         return None
     singular, (earlier, last) = (other if plural else form).lower(), ["", "", *before.lower().split()][-2:]
-    if _classes(singular) & {"VERB", "AUX"} and "NOUN" not in _classes(singular):
+    if singular.endswith(("n't", "n\u2019t")) or (
+        _classes(singular) & {"VERB", "AUX"} and "NOUN" not in _classes(singular)
+    ):
         return plural
     if not last or last in _DETERMINERS.split():
         return None

@@ -1,0 +1,1 @@
+"""Tables with named columns, however a spreadsheet or a person saved them."""

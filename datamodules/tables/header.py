@@ -1,0 +1,41 @@
+"""Finds a table's header among its first rows, and holds the other rows to it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from datamodules.errors import InputError
+
+HEADER_WITHIN_LINES = 50
+
+Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
+
+
+def column_name(cell: str) -> str:
+    """A name in lower case, with underscores for spaces and hyphens."""
+    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').strip().lower())
+
+
+def find_header(path: str | Path, rows: list[tuple[int, list[str]]], columns: Sequence[str]) -> int:
+    """The index of the first row that names all of `columns`."""
+    names = [[column_name(cell) for cell in row] for _, row in rows]
+    best = max(range(len(rows)), key=lambda index: len({*columns} & {*names[index]}))
+    if missing := [column for column in columns if column not in names[best]]:
+        raise InputError.at(path, rows[best][0], f"the header has no column {', '.join(missing)}")
+    if repeated := [column for column in columns if names[best].count(column) > 1]:
+        raise InputError.at(path, rows[best][0], f"the header names the column {repeated[0]} twice")
+    return best
+
+
+def filled_rows(path: str | Path, rows: Rows, header: list[str]) -> Rows:
+    """The rows that hold anything. One that reaches past the header is refused."""
+    width = len(header)
+    for line, row in rows:
+        if (row and row[0].strip()) or any(cell.strip() for cell in row):
+            if len(row) > width and "".join(row[width:]).strip():
+                raise misfit(path, line, row, header)
+            yield line, row
+
+
+def misfit(path: str | Path, line: int, row: list[str], header: list[str]) -> InputError:
+    return InputError.at(path, line, f"the row has {len(row)} cells, but the header has {len(header)}")
