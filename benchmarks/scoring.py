@@ -18,10 +18,9 @@ CAUSAL, MASKED = "openai-community/gpt2", "google-bert/bert-base-uncased"
 _CAUSAL_FILES = (
     "blimp/regular_plural_subject_verb_agreement_1",
     "blimp/adjunct_island",
-    "blimp/principle_A_c_command",
     "blimp/wh_vs_that_with_gap",
     "marvin-linzen/subj_rel",
-    "marvin-linzen/obj_rel_within_inanim",
+    "marvin-linzen/prep_inanim",
 )
 _MASKED_FILES = (("gulordava-en", "masked", None), ("blimp/determiner_noun_agreement_1", "pll", 300))
 _BATCH_SIZES = (16, 32, 64, 128, 256)
