@@ -102,7 +102,7 @@ class Assembly(LightningCLI):
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. As a file, it makes the same run again."""
         config: dict[str, Any] = yaml.safe_load(self.parser.dump(self.config, skip_validation=True))
-        return config | {"model": describe(self.model), "data": describe(self.datamodule)}
+        return config | {"model": describe(self.model), "data": describe(self.given_data)}
 
     def make_trainer(self, folder: Path, *callbacks: Callback) -> Trainer:
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
