@@ -8,8 +8,10 @@ _HOMES = {
     "ConstructedDataModule": "datamodules.agreement.modules",
     "LinzenDataModule": "datamodules.agreement.modules",
     "MarvinLinzenDataModule": "datamodules.suites.module",
+    "ParallelDataModule": "datamodules.parallel.module",
     "SimplifiedLinzenDataModule": "datamodules.agreement.modules",
     "TextDataModule": "datamodules.text.module",
+    "TreebankDataModule": "datamodules.treebanks.module",
 }
 __all__ = list(_HOMES)
 

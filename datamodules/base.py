@@ -90,6 +90,10 @@ class SentenceDataModule(LightningDataModule, ABC):
         """One row per item: its text, its conditions, `words`, `unknown_words`, and why it is `skipped`."""
         return self._encode_once(split)[1]
 
+    def output_names(self) -> list[str]:
+        """What the ids in `Batch.target` stand for: the model's outputs, then any that only the data has."""
+        return list(self.vocabulary.outputs)
+
     def train_dataloader(self) -> Loader:
         return Loader(self.examples("train"), self.batch_size, seed=torch.initial_seed())
 
@@ -101,6 +105,9 @@ class SentenceDataModule(LightningDataModule, ABC):
 
     def predict_dataloader(self) -> Loader:
         return Loader(self.examples("predict"), self.eval_batch_size)
+
+    def _cap(self, split: Split) -> int | None:
+        return {"train": self.train_size, "validation": self.validation_size}.get(split, self.test_size)
 
     def _empty_split(self, split: Split, cause: str) -> InputError:
         return InputError(f"{', '.join(map(str, self.files))}: the {split} split is empty: {cause}")

@@ -11,11 +11,11 @@ from torch import Tensor
 from datamodules.sequences import Array, Sequences
 from datamodules.vocabulary import PAD
 
-Task = Literal["lm", "grammaticality", "number", "inflection"]
+Task = Literal["lm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation"]
 
 
 class Batch(NamedTuple):
-    """`words` is (batch, time), right-padded and led by <s>; the rest is (batch,), or None if the data lacks it.
+    """`words` is (batch, time), right-padded and led by <s>; the rest is (batch,) unless noted, or None.
 
     Attributes:
         item: the example's row in the DataModule's `items` table.
@@ -23,6 +23,10 @@ class Batch(NamedTuple):
         foil: the id of the wrong verb form.
         position: the place in `words` of the word before the verb.
         plural: 1 where the subject is plural.
+        heads: (batch, time), the place in `words` of each word's head, where <s> is the root; -1 at <s> and </s>.
+        predicates: (batch, most), the places in `words` of each sentence's predicates, padded with 0.
+        target: (batch, longest), padded with 0: each word's relation, -1 at <s> and </s>; or such a row of role
+            tags for each predicate, end to end; or the words of a translation, between <s> and </s>.
     """
 
     words: Tensor
@@ -32,6 +36,9 @@ class Batch(NamedTuple):
     foil: Tensor | None = None
     position: Tensor | None = None
     plural: Tensor | None = None
+    heads: Tensor | None = None
+    predicates: Tensor | None = None
+    target: Tensor | None = None
 
 
 @dataclass(frozen=True)
@@ -41,15 +48,18 @@ class Examples:
     Attributes:
         columns: one array for each of `Batch`'s fields from `item` on that the data has.
         group: so many consecutive examples are equally long and share a batch: 2 for a sentence and its twin.
+        sequences: like `columns`, for the fields that are sequences.
     """
 
     words: Sequences
     columns: dict[str, Array] = field(default_factory=dict)
     group: int = 1
+    sequences: dict[str, Sequences] = field(default_factory=dict)
 
     def batch(self, rows: Array) -> Batch:
         arrays = {"words": self.words.padded(rows, PAD), "lengths": self.words.lengths[rows]}
         arrays |= {name: column[rows] for name, column in self.columns.items()}
+        arrays |= {name: column.padded(rows, PAD) for name, column in self.sequences.items()}
         return Batch(**{name: torch.from_numpy(array.astype(np.int64)) for name, array in arrays.items()})
 
 

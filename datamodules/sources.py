@@ -62,7 +62,7 @@ def locate(path: str) -> Path:
     if found := _in_data_folder(path):
         return found
     name, *rest = local.parts
-    if name in registry() and (not rest or "/".join(rest) in registry()[name].files):
+    if name in registry() and any(Path(file).is_relative_to(Path(*rest)) for file in registry()[name].files):
         return _download(name).joinpath(*rest)
     raise InputError(f"{path}: no such file or folder, and no data set of that name ({', '.join(registry())})")
 

@@ -232,3 +232,56 @@ newman:
   url: https://raw.githubusercontent.com/bnewm0609/refining-tse/db423f80246ba2d7c2fc602fc514943949cfaf71/data/{name}
   files:
     verbs/combined_verb_list.csv: ff042a06e45107d9060f9030a2d9b40feea2e0d2f90e79fde26f05d7e1eafda3
+ud_english_ewt:
+  description: English web text with gold dependencies, UD 2.16
+  credit: Silveira et al. 2014 and the Universal Dependencies contributors
+  licence: CC BY-SA 4.0
+  url: https://raw.githubusercontent.com/UniversalDependencies/UD_English-EWT/4c89b5833a70aa5ed3a00bad2f23f57992cc7df8/{name}
+  files:
+    en_ewt-ud-dev.conllu: 531a54ff90d6ab12201c5a50c3e78e6ddac4de69abc4bce5d275d3cd29efe2b6
+    en_ewt-ud-test.conllu: e266e515a0a7547657ed3d90d9ba46487d6bd251f27ad4269d4e8a427c8555cd
+    en_ewt-ud-train.conllu: 3fb78e2b55482c8ee00caa653af436c88c9e5bc9a73ce26e4ae3ddc79d2b7e7b
+ud_german_pud:
+  description: 1,000 German sentences with gold dependencies, UD 2.16
+  credit: Uszkoreit, Macketanz, Burchardt, Rehm et al.
+  licence: CC BY-SA 3.0
+  url: https://raw.githubusercontent.com/UniversalDependencies/UD_German-PUD/1e408181737116e59ed73f78927666cf677d1dc2/{name}
+  files:
+    de_pud-ud-test.conllu: 0a53a894ef8fb28b9f34598d546a5a495ff3db54f01d7198444c22bd3fbaf958
+gum:
+  description: six documents of GUM with gold dependencies and a parser's bracketed trees
+  credit: Zeldes 2017 and the annotators at https://gucorpling.org/gum/
+  licence: CC BY 4.0
+  url: https://raw.githubusercontent.com/amir-zeldes/gum/72ce5ac14978a324c2fd18d49484e65292cbe316/{name}
+  files:
+    const/GUM_academic_art.ptb: 0779fb0fedc536b9119ce6148d4cdac3990b485430aee47eb5f675daf32a0262
+    const/GUM_academic_discrimination.ptb: 4ae6ee51339637e6ee0b28cc93b832738c424ea4a0626aeb0b75c3c9e67a2aa9
+    const/GUM_academic_exposure.ptb: 54c65050de02241a682782c9895bced3b8e4bb6b63f06d9e9fd60f88a0996527
+    const/GUM_court_carpet.ptb: 9021c27e0c193905251d0eda24d35d6789a608e4b1e837cc36b1b77760081c3d
+    const/GUM_court_insanity.ptb: bb6723a9db44c6c90c621c2a1f3e8f80d7375644777ea113626e392a5e4e5af4
+    const/GUM_court_loan.ptb: 98190b3647a3d4b3494fa8e26651885e14055dd6e2070af82ceb91c0b90619ea
+    dep/GUM_academic_art.conllu: d6431c21f0bf552f1e7c390e43c101915177cfb966220e5c5a7dd72de4e05f67
+    dep/GUM_academic_discrimination.conllu: df29f72ae5125a3d2537c786b8e39533d65a52ddebad656df612e932a93f2122
+    dep/GUM_academic_exposure.conllu: 356cf6876d525b5f23ae7536f86ed9e44df748143233f3c996748bd010f01232
+    dep/GUM_court_carpet.conllu: 75adde58c02df92c0692e6a8546b22415b6bf3c78d5e452b5fa7509397b1f51e
+    dep/GUM_court_insanity.conllu: 417abc45c15556266694cdb01f12f35b920caed280e96e007c0c13d8404b3739
+    dep/GUM_court_loan.conllu: b764c0c58bcd9ceace10fcc15f46849a43c260a30060506c8b70dd9932747bed
+multi30k:
+  description: 31,014 image captions in English and German, tokenised
+  credit: Elliott, Frank, Sima'an & Specia 2016; Flickr30k
+  licence: none stated; treat as non-commercial
+  url: https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1/{name}
+  files:
+    tok/test_2016_flickr.lc.norm.tok.de: c6a33d39d48f9f510de147651316cd9d918e09ad0219df734a2f16b6baccacc4
+    tok/test_2016_flickr.lc.norm.tok.en: 5b7f32627cf99eced828311b955dae9800bb52bc8b91cf8b6526829e605b29d2
+    tok/train.lc.norm.tok.de: cb5a23529b65ec2061f1dc446192a9c37382b63cc75f81a0be59d34894b3a505
+    tok/train.lc.norm.tok.en: 08925f8e0572bcd5a006702fc5fe20e2d77c6917d4eebd576fc20de6693c2119
+    tok/val.lc.norm.tok.de: 97232bd273eceb7207f689527386a97e4be2616b18ada47576bdaf96c8ae1f00
+    tok/val.lc.norm.tok.en: 46573ce391ae227f1c72f873392436a20ef18e0a6d518098cfbd70b77c8572ec
+propbank_ewt:
+  description: gold trees and semantic roles for EWT, without the words
+  credit: the PropBank project, University of Colorado Boulder; English Web Treebank, LDC2012T13
+  licence: CC BY-SA 4.0; the trees come from the LDC's treebank, so pass on no joined copy
+  url: https://github.com/propbank/propbank-release/archive/4abade0b53ce4a181e1d98b3518101c1a44d395a.tar.gz
+  files:
+    propbank-release.tar.gz: null # GitHub does not promise the same bytes for an archive

@@ -1,5 +1,6 @@
 """Splits by content, so that no sentence or twin falls on both sides."""
 
+import re
 from typing import Literal
 
 import numpy as np
@@ -7,6 +8,18 @@ import numpy as np
 from datamodules.sequences import Array, scramble, word_codes
 
 Split = Literal["train", "validation", "test", "predict"]
+
+_PART = re.compile(
+    r"(?<![a-z])(?:(train(?:ing)?)|(dev(?:el(?:opment)?)?|val(?:id(?:ation)?)?)|(test(?:ing)?))(?![a-z])"
+)
+
+
+def part_named(name: str) -> Literal["train", "dev", "test"] | None:
+    """The part of a split that a file's name gives: by the last word for one in it, as in en_ewt-ud-dev.conllu."""
+    if not (found := _PART.findall(name.lower())):
+        return None
+    train, dev, _ = found[-1]
+    return "train" if train else "dev" if dev else "test"
 
 
 def split_by_key(keys: Array, *, test_share: float, validation_share: float, seed: int) -> dict[Split, Array]:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from datamodules.sequences import Array
+from datamodules.sequences import Array, TypeTable
 
 SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")
 PAD, UNKNOWN, START, END = range(4)
@@ -25,12 +25,14 @@ class Vocabulary:
         tags: those of `words` that are part-of-speech tags standing in for rare words.
         lowercase: whether text is put in lower case before it is looked up.
         tokenizer: how raw text is cut into words, "english" or "whitespace".
+        outputs: what the model answers with, if not its own words: relations, role tags or a target language's words.
     """
 
     words: tuple[str, ...]
     tags: tuple[str, ...] = ()
     lowercase: bool = True
     tokenizer: str = "english"
+    outputs: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.words)
@@ -40,6 +42,11 @@ class Vocabulary:
         """By id: true unless it is a special or a tag."""
         others = {*SPECIALS, *self.tags}
         return np.array([word not in others for word in self.words])
+
+    @cached_property
+    def output_words(self) -> "Vocabulary":
+        """The vocabulary of a target language."""
+        return Vocabulary(self.outputs, (), self.lowercase, self.tokenizer)
 
     @cached_property
     def _ids(self) -> dict[str, int]:
@@ -60,6 +67,13 @@ def frequent_words(types: Sequence[str], ids: Array, min_count: int, most: int |
     counts = np.bincount(ids, minlength=len(types))
     ranked = sorted((-counts[index], types[index]) for index in np.flatnonzero(counts >= min_count).tolist())
     return [word for _, word in ranked if word not in SPECIALS][:most]
+
+
+def learn_words(types: Sequence[str], ids: Array, min_count: int, most: int | None, lowercase: bool) -> Vocabulary:
+    """The vocabulary of text that came cut into words."""
+    table = TypeTable(str.lower if lowercase else str)
+    merged = np.array([table.add(word) for word in types])[ids]
+    return Vocabulary((*SPECIALS, *frequent_words(table.types, merged, min_count, most)), (), lowercase, "whitespace")
 
 
 def with_unknowns(ids: Array, vocabulary: Vocabulary) -> Array:

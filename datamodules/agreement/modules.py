@@ -170,8 +170,7 @@ class SimplifiedLinzenDataModule(AgreementDataModule):
         if not self._files_by_split[split]:
             raise self._empty_split(split, f"there is no numpred.{split.removesuffix('idation')} file")
         rows = np.flatnonzero(np.isin(self.corpus["file"], [*map(self.files.index, self._files_by_split[split])]))
-        cap = {"train": self.train_size, "validation": self.validation_size, "test": self.test_size}[split]
-        return np.sort(np.random.default_rng(self.split_seed).permutation(rows)[:cap])
+        return np.sort(np.random.default_rng(self.split_seed).permutation(rows)[: self._cap(split)])
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
         self._require_number_task(task)

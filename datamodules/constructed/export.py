@@ -1,4 +1,4 @@
-"""Generated sentences in Linzen's columns and in CoNLL-U."""
+"""Generated sentences in Linzen's columns, in CoNLL-U and as bracketed trees."""
 
 from collections.abc import Iterable
 
@@ -52,6 +52,11 @@ def linzen_table(sentences: Iterable[Sentence]) -> pd.DataFrame:
 def to_conllu(sentences: Iterable[Sentence]) -> str:
     """Write sentences as CoNLL-U, with the target dependency in each one's comment lines."""
     return "".join(_token_list(sentence, number).serialize() for number, sentence in enumerate(sentences, 1))
+
+
+def to_brackets(sentences: Iterable[Sentence]) -> str:
+    """Write sentences as bracketed trees, one to a line."""
+    return "".join(f"{sentence.tree.pformat(margin=10**9)}\n" for sentence in sentences)
 
 
 def _linzen_row(sentence: Sentence) -> dict[str, object]:

@@ -1,0 +1,160 @@
+"""The DataModule for encoder-decoders."""
+
+import html
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from datamodules.base import SentenceDataModule
+from datamodules.batches import Examples, Task
+from datamodules.cache import Arrays, cached_arrays, code_version, digest
+from datamodules.errors import InputError
+from datamodules.files import read_lines
+from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
+from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
+from datamodules.sources import locate, portable
+from datamodules.splits import Split, part_named, split_by_key
+from datamodules.vocabulary import END, START, UNKNOWN, Vocabulary, learn_words, with_unknowns
+
+_PARTS = {"test": "test", "validation": "dev", "train": "train"}  # a repeated source stays in the first of these
+_ENTITIES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")  # Moses's, undone in this order
+
+
+@dataclass(kw_only=True, eq=False)
+class ParallelDataModule(SentenceDataModule):
+    """Tokenised parallel text: pairs of files such as train.en and train.de, in which line n belongs with line n."""
+
+    path: str = "multi30k/tok"
+    """A folder with such pairs for train, valid and test, or with one pair, which is split."""
+    source: str = "en"
+    """The ending of the source files."""
+    target: str = "de"
+    """The ending of the target files."""
+    lowercase: bool = True
+    """Put both sides in lower case. A trained model keeps its own setting."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.path = portable(self.path)
+
+    @cached_property
+    def files(self) -> list[Path]:
+        """Each source file, and after it its target file."""
+        folder, files = locate(self.path), []
+        for source in sorted(folder.glob("[!.]*")):
+            start, found, end = source.name.rpartition(f".{self.source}")
+            if found and end in ("", ".gz"):
+                files += [source, source.with_name(f"{start}.{self.target}{end}")]
+                if not files[-1].is_file():
+                    raise InputError(f"{source} has no {files[-1].name} beside it")
+        if not files:
+            raise InputError(f"{folder}: this is no folder with files like train.{self.source} and train.{self.target}")
+        if len(files) > 2 and (unnamed := [file for file in files if not part_named(file.name)]):
+            raise InputError(f"{unnamed[0]}: among several pairs, each needs train, valid or test in its name")
+        return files
+
+    @property
+    def split_id(self) -> str:
+        return digest(super().split_id, list(self.hashes))
+
+    def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
+        self._require_translation(task)
+        train, types = self._rows("train"), self._text["types"]
+        source, target = (
+            learn_words(types, self._side(side, train).values, self.min_count, self.vocabulary_size, self.lowercase)
+            for side in ("source", "target")
+        )
+        known = self._side("source", np.concatenate([train, self._rows("validation")]))
+        keys = remember(known.with_values(source.word_ids(types)[known.values]), source)
+        return replace(source, outputs=target.words), TrainingRecord(self.split_id, len(train), keys, keys[:0])
+
+    def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
+        self._require_translation(self.task)
+        rows, types = self._rows("test" if split == "predict" else split), self._text["types"]
+        source, target = self._side("source", rows), self._side("target", rows)
+        words = source.with_values(self.vocabulary.word_ids(types)[source.values])
+        answers = target.with_values(self.vocabulary.output_words.word_ids(types)[target.values])
+        if split == "train":
+            words = words.with_values(with_unknowns(words.values, self.vocabulary))
+        seen = np.zeros(len(rows), bool)
+        if split in ("validation", "test") and self.record.split_id != self.split_id:
+            seen = recognize(words, self.vocabulary, self.record.sentence_keys)
+        items = pd.DataFrame({"sentence": pd.array(source.texts(types), "str")}).assign(
+            reference=pd.array(target.texts([*map(str.lower, types)] if self.vocabulary.lowercase else types), "str"),
+            words=words.lengths,
+            unknown_words=words.sums(words.values == UNKNOWN),
+            skipped=np.where(seen, SEEN, ""),
+        )
+        kept = np.flatnonzero(~seen)
+        sequences = {"target": answers.take(kept).framed(START, END)}
+        return Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=sequences), items
+
+    @cached_property
+    def _text(self) -> dict[str, Any]:
+        def read() -> Arrays:
+            table = TypeTable(_unescape)
+            pairs = [_read_pair(*pair, table) for pair in zip(self.files[::2], self.files[1::2], strict=True)]
+            source, target = map(Sequences.join, zip(*pairs, strict=True))
+            return {
+                "types": table.types,
+                "source": source.values,
+                "source_offsets": source.offsets,
+                "target": target.values,
+                "target_offsets": target.offsets,
+                "file": np.repeat(np.arange(len(pairs)), [len(pair[0]) for pair in pairs]),
+                "key": source.keys(word_codes(word.lower() for word in table.types)),
+            }
+
+        code = code_version("files.py", "sequences.py", "parallel/*.py")
+        return cached_arrays(digest(list(self.hashes.values()), code), read)
+
+    def _side(self, side: str, rows: Array) -> Sequences:
+        return Sequences(self._text[side], self._text[f"{side}_offsets"]).take(rows)
+
+    def _rows(self, split: Split) -> Array:
+        keys = self._text["key"]
+        if len(self.files) == 2:
+            shares = {"test_share": self.test_share, "validation_share": self.validation_share}
+            rows = split_by_key(keys, seed=self.split_seed, **shares)[split]
+        else:
+            order = list(_PARTS.values())
+            ranks = np.array([order.index(part_named(file.name) or "") for file in self.files[::2]])[self._text["file"]]
+            rank = order.index(_PARTS[split])
+            rows = np.flatnonzero((ranks == rank) & ~np.isin(keys, keys[ranks < rank]))
+            rows = np.random.default_rng(self.split_seed).permutation(rows)
+        if not len(rows):
+            raise self._empty_split(split, "no pair of files is named for it, or they hold too few distinct lines")
+        return np.sort(rows[: self._cap(split)])
+
+    def _require_translation(self, task: Task) -> None:
+        if task != "translation":
+            raise InputError(f"{self.path}: parallel text trains and tests Translator alone")
+
+
+def _read_pair(source: Path, target: Path, table: TypeTable) -> tuple[Sequences, Sequences]:
+    """Lines that are empty on both sides, or at a file's end, are passed over."""
+    sides = []
+    for file in (source, target):
+        lines = table.split([*read_lines(file), ""])
+        if lines.lengths.max() > MAX_WORDS:
+            raise InputError.at(file, int(lines.lengths.argmax()) + 1, f"the line has more than {MAX_WORDS} words")
+        if not len(lines.values):
+            raise InputError.at(file, 1, "the file is empty")
+        sides.append(lines.take(np.arange(np.flatnonzero(lines.lengths)[-1] + 1)))
+    first, second = sides
+    if len(first) != len(second):
+        raise InputError(f"{source} has {len(first):,} lines, but {target} has {len(second):,}")
+    if len(lone := np.flatnonzero((first.lengths == 0) != (second.lengths == 0))):
+        empty = source if second.lengths[lone[0]] else target
+        raise InputError.at(empty, int(lone[0]) + 1, "the line is empty, but its counterpart is not")
+    return first.take(filled := np.flatnonzero(first.lengths)), second.take(filled)
+
+
+def _unescape(word: str) -> str:
+    for entity in _ENTITIES if "&" in word else ():
+        word = word.replace(entity, html.unescape(entity))
+    return word

@@ -1,0 +1,1 @@
+"""Sentences with labels on their words: readers, the named treebanks, and their DataModule."""

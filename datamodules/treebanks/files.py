@@ -1,0 +1,75 @@
+"""Which files make up a treebank, in which format each is, and which part of the split its name gives."""
+
+import re
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from datamodules.errors import InputError
+from datamodules.files import read_lines
+from datamodules.splits import part_named
+from datamodules.treebanks.treebank import Part
+
+Format = Literal["conllu", "brackets", "table", "text"]
+
+_SUFFIXES: dict[str, Format] = {
+    **dict.fromkeys((".conllu", ".conllup", ".conll", ".conllx"), "conllu"),
+    **dict.fromkeys((".ptb", ".mrg", ".penn", ".tree", ".trees", ".parse"), "brackets"),
+    **dict.fromkeys((".csv", ".xlsx"), "table"),
+}
+_BY_CONTENT = (".txt", ".tsv")
+_NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
+_SIGNS: dict[Format, re.Pattern[str]] = {
+    "conllu": re.compile(r"#\s*global\.columns|\d+(\t[^\t]*){9}|\d+( +\S+){5} +(\d+|_)( +\S+){3}\s*$"),
+    "brackets": re.compile(r"\s*\(\s*([A-Z][\w=-]*)?\s*(\(|$)"),
+    "table": re.compile(r"(?=.*\bsentence\"?\s*([\t,;|]|$))(.*[\t,;|])?\s*\"?word\"?\s*([\t,;|]|$)", re.IGNORECASE),
+}
+
+
+def treebank_files(path: Path) -> dict[Path, Format]:
+    """A file itself, or a folder's files at any depth. Raw text counts only where there is nothing else."""
+    if not path.is_dir():
+        return {path: _format(path)}
+    files = {
+        file: _format(file)
+        for file in sorted(path.rglob("*"))
+        if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT)
+        and file.is_file()
+        and not _NO_DATA.match(file.name)
+        and not any(name.startswith(".") for name in file.relative_to(path).parts)
+    }
+    if not files:
+        raise InputError(f"{path}: the folder has no file that ends in {', '.join([*_SUFFIXES, *_BY_CONTENT])}")
+    return {file: kind for file, kind in files.items() if kind != "text"} or files
+
+
+def parts_of(files: list[Path], root: Path) -> list[Part]:
+    """By the names of the files, or of their folders below `root`. Either all files have a part or none."""
+    found = [next(filter(None, map(part_named, reversed(file.relative_to(root).parts))), None) for file in files]
+    if any(found) and not all(found):
+        named, unnamed = next(file for file, part in zip(files, found, strict=True) if part), files[found.index(None)]
+        raise InputError(f"{root}: {named.name} has train, dev or test in its name, but {unnamed.name} has none")
+    return [part or "unnamed" for part in found]
+
+
+def stem(file: Path) -> str:
+    return file.name[: file.name.lower().rindex(_suffix(file))]
+
+
+def _suffix(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
+def _format(file: Path) -> Format:
+    """Labels in a file called .txt must not be taken for prose."""
+    if _suffix(file) in _SUFFIXES:
+        return _SUFFIXES[_suffix(file)]
+    top = list(islice(read_lines(file), 200))
+    if _SIGNS["table"].match(next((line[:1000] for line in top if "\t" in line), "")):
+        return "table"
+    for line in top:
+        for kind, sign in _SIGNS.items():
+            if sign.match(line[:1000]):
+                return kind
+    filled = [line.strip() for line in top if line.strip()]
+    return "table" if _suffix(file) == ".tsv" or 2 * sum("\t" in line for line in filled) > len(filled) else "text"
