@@ -18,7 +18,7 @@ _PUBLIC_PACKAGES = ("lightning_sva.objectives", "lightning_sva.networks", "datam
 def describe(component: object) -> dict[str, Any]:
     """A component's `class_path` and `init_args`, read from the attributes that bear its arguments' names."""
     kind, arguments = type(component), {}
-    for name in inspect.signature(kind).parameters:
+    for name in _argument_names(kind):
         value = getattr(component, name)
         arguments[name] = describe(value) if isinstance(value, nn.Module) else value
     package = next((name for name in _PUBLIC_PACKAGES if kind.__module__.startswith(f"{name}.")), kind.__module__)
@@ -48,6 +48,17 @@ def foreign_classes(description: Mapping[str, Any]) -> list[str]:
     if arguments.get("cell", "lstm") not in CELLS:
         found.append(arguments["cell"])
     return found + [name for value in filter(_is_component, arguments.values()) for name in foreign_classes(value)]
+
+
+def _argument_names(kind: type) -> list[str]:
+    """Those of the constructor, and of the parent's if it passes `**options` on."""
+    names: list[str] = []
+    for parent in (each for each in kind.__mro__ if "__init__" in vars(each)):
+        parameters = inspect.signature(parent).parameters.values()
+        names += [each.name for each in parameters if each.kind != each.VAR_KEYWORD and each.name not in names]
+        if all(each.kind != each.VAR_KEYWORD for each in parameters):
+            break
+    return names
 
 
 def _is_component(value: object) -> bool:

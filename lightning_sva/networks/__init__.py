@@ -3,5 +3,6 @@
 from lightning_sva.networks.base import Network
 from lightning_sva.networks.cells import CELLS, Cell
 from lightning_sva.networks.recurrent import RecurrentNetwork
+from lightning_sva.networks.two_stacks import TwoStackNetwork
 
-__all__ = ["CELLS", "Cell", "Network", "RecurrentNetwork"]
+__all__ = ["CELLS", "Cell", "Network", "RecurrentNetwork", "TwoStackNetwork"]

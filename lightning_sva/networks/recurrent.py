@@ -56,7 +56,7 @@ class RecurrentNetwork(Network):
         self.bidirectional, self.causal = bidirectional, not bidirectional
         self.dropout, self.outer_dropout, self.compiled = dropout, outer_dropout, compiled
         self.output_width = hidden_width * (1 + bidirectional)
-        input_widths = [embedding_width] + [self.output_width] * (layers - 1)
+        input_widths = [embedding_width] + [self._width_passed_up()] * (layers - 1)
         self.forward_cells = nn.ModuleList(map(self._new_cell, input_widths))
         self.backward_cells = nn.ModuleList(map(self._new_cell, input_widths if bidirectional else []))
         self._compiling = compiled is True
@@ -70,14 +70,18 @@ class RecurrentNetwork(Network):
         if self.compiled == "auto":
             self._compiling = n_words * self.output_width * self.layers >= _WORTH_COMPILING
 
-    def forward(self, words: Tensor, lengths: Tensor) -> list[Tensor]:
+    def forward(self, words: Tensor, lengths: Tensor, extra: Tensor | None = None) -> list[Tensor]:
+        """See `Network`. `extra`, (batch, time or 1, embedding_width), is added to the embeddings."""
         layers = [self.embedding(words.T)]  # time comes first in here: (time, batch, width)
         for depth in range(self.layers):
             inputs = self._drop(layers[-1], self.dropout if depth else self.outer_dropout)
+            if extra is not None and not depth:
+                inputs = inputs + extra.transpose(0, 1)
             as_words = words.T if inputs is layers[0] and words.is_cpu else None
-            outputs = self._scan(self.forward_cells[depth], inputs, as_words)
+            ahead, behind = self._passed_up(inputs) if depth else (inputs, inputs)
+            outputs = self._scan(self.forward_cells[depth], ahead, as_words)
             if self.bidirectional:
-                backwards = self._scan(self.backward_cells[depth], _reverse(inputs, lengths))
+                backwards = self._scan(self.backward_cells[depth], _reverse(behind, lengths))
                 outputs = torch.cat([outputs, _reverse(backwards, lengths)], dim=2)
             layers.append(outputs)
         layers[-1] = self._drop(layers[-1], self.outer_dropout)
@@ -91,13 +95,15 @@ class RecurrentNetwork(Network):
             return last
         return torch.cat([last[:, : self.hidden_width], top[:, 0, self.hidden_width :]], dim=1)
 
-    def advance(self, words: Tensor, before: list[list[Tensor]] | None) -> list[list[Tensor]]:
+    def advance(
+        self, words: Tensor, before: list[list[Tensor]] | None, extra: Tensor | None = None
+    ) -> list[list[Tensor]]:
         """Reads one more word (batch,) in each sentence, forwards, and without dropout or gradients.
 
         Returns:
             For each layer, its cell's states (batch, hidden), the output first. `before` is the same, or None.
         """
-        inputs, after = self.embedding(words), []
+        inputs, after = self.embedding(words) if extra is None else self.embedding(words) + extra, []
         for depth, cell in enumerate(self.forward_cells):
             assert isinstance(cell, Cell)
             state = before[depth] if before else [inputs.new_zeros(len(words), cell.hidden_width) for _ in cell.states]
@@ -109,6 +115,13 @@ class RecurrentNetwork(Network):
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_scans": {}}  # compiled kernels can be neither copied nor pickled
+
+    def _width_passed_up(self) -> int:
+        return self.output_width
+
+    def _passed_up(self, layer: Tensor) -> tuple[Tensor, Tensor]:
+        """What the next layer's forward cell and its backward cell read of a layer."""
+        return layer, layer
 
     def _drop(self, x: Tensor, rate: float) -> Tensor:
         return F.dropout(x, rate) if rate and self.training else x

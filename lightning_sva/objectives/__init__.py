@@ -1,7 +1,20 @@
 """One LightningModule per objective. Each takes its network as an argument."""
 
+from lightning_sva.objectives.annotators import DependencyParser, RoleLabeller
 from lightning_sva.objectives.base import Objective
 from lightning_sva.objectives.classifiers import GrammaticalityClassifier, NumberPredictor, VerbInflector
 from lightning_sva.objectives.language_model import LanguageModel
+from lightning_sva.objectives.translator import Translator
+from lightning_sva.objectives.two_way import TwoWayLanguageModel
 
-__all__ = ["GrammaticalityClassifier", "LanguageModel", "NumberPredictor", "Objective", "VerbInflector"]
+__all__ = [
+    "DependencyParser",
+    "GrammaticalityClassifier",
+    "LanguageModel",
+    "NumberPredictor",
+    "Objective",
+    "RoleLabeller",
+    "Translator",
+    "TwoWayLanguageModel",
+    "VerbInflector",
+]

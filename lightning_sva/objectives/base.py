@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import torch
@@ -18,7 +19,7 @@ from lightning_sva.components import describe
 from lightning_sva.networks import Network
 from lightning_sva.objectives import state
 from lightning_sva.objectives.history import History, Selection
-from lightning_sva.objectives.metrics import AgreementAccuracy, MeanLoss
+from lightning_sva.objectives.metrics import AgreementAccuracy, CountRatios, MeanLoss, Ratios
 
 Schedule = Literal["linear", "plateau", "constant"]
 
@@ -33,11 +34,13 @@ class Scores(NamedTuple):
         loss: summed over the batch, in nats; None without labels.
         n_predictions: the number of predictions in `loss`.
         columns: one number per example. `margin` is the log odds of the right answer over the wrong one.
+        texts: one string per example.
     """
 
     loss: Tensor | None
     n_predictions: int
     columns: dict[str, Tensor]
+    texts: Mapping[str, list[str]] = {}
 
 
 class Objective(LightningModule, ABC):
@@ -50,11 +53,13 @@ class Objective(LightningModule, ABC):
             validation stops improving.
         patience: under "plateau", how many validations in a row may fail to improve.
         max_halvings: under "plateau", stop at this halving.
-        select_by: the validation result that picks the best checkpoint and drives "plateau".
+        select_by: the validation result that picks the best checkpoint and drives "plateau". For a parser "accuracy"
+            means LAS, and for a role labeller F1.
         weight_decay: decoupled weight decay.
     """
 
     task: ClassVar[Task]
+    ratios: ClassVar[Ratios] = {}  # scores made from the counts among `Scores.columns`, the main one first
     vocabulary: Vocabulary
     record: TrainingRecord
 
@@ -78,8 +83,9 @@ class Objective(LightningModule, ABC):
         require_one_of(Selection, select_by=select_by)
         self.network, self.learning_rate, self.weight_decay = network, learning_rate, weight_decay
         self.schedule, self.patience, self.max_halvings, self.select_by = (schedule, patience, max_halvings, select_by)
-        self.history = History(select_by)
+        self.history = History(select_by, f"validation_{next(iter(self.ratios), 'accuracy')}")
         self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
+        self.counted = CountRatios(self.ratios)
         self._random_states: list[Tensor] = []
 
     @abstractmethod
@@ -189,19 +195,22 @@ class Objective(LightningModule, ABC):
         if self.global_step == self._total_steps:  # have the final weights validated, wherever training ends
             self.trainer.check_val_every_n_epoch, self.trainer.should_stop = 1, True
 
-    def validation_step(self, batch: Batch) -> dict[str, Tensor]:
+    def validation_step(self, batch: Batch) -> dict[str, Any]:
         scores = self.score(batch)
         assert scores.loss is not None
         self.evaluation_loss.update(scores.loss, scores.n_predictions)
         if batch.plural is not None:
             self.accuracy.update(scores.columns["margin"] > 0, batch.plural)  # a tie is wrong
-        return {"item": batch.item, **scores.columns}
+        if self.ratios:
+            self.counted.update(scores.columns)
+        return {"item": batch.item, **scores.columns, **scores.texts}
 
-    def test_step(self, batch: Batch) -> dict[str, Tensor]:
+    def test_step(self, batch: Batch) -> dict[str, Any]:
         return self.validation_step(batch)
 
-    def predict_step(self, batch: Batch) -> dict[str, Tensor]:
-        return {"item": batch.item, **self.score(batch).columns}
+    def predict_step(self, batch: Batch) -> dict[str, Any]:
+        scores = self.score(batch)
+        return {"item": batch.item, **scores.columns, **scores.texts}
 
     def on_validation_start(self) -> None:
         if (stage := self.trainer.state.fn) and stage != "fit":
@@ -218,13 +227,13 @@ class Objective(LightningModule, ABC):
         self._log_evaluation("test")
 
     def _log_evaluation(self, split: str) -> dict[str, float]:
-        found = {"loss": self.evaluation_loss.compute()} | (
-            self.accuracy.compute() if self.accuracy.update_called else {}
-        )
-        if self.task == "lm":
+        found = {"loss": self.evaluation_loss.compute()}
+        for metric in (self.accuracy, self.counted):
+            found |= metric.compute() if metric.update_called else {}
+            metric.reset()
+        if self.task in ("lm", "two-way-lm", "translation"):
             found["perplexity"] = found["loss"].exp()
         self.evaluation_loss.reset()
-        self.accuracy.reset()
         if not found["loss"].isfinite():
             raise InputError(f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate")
         measured = {f"{split}_{name}": float(value) for name, value in found.items()}
@@ -232,7 +241,7 @@ class Objective(LightningModule, ABC):
         return measured
 
     def _extend_history(self, measured: dict[str, float]) -> None:
-        if self.select_by == "accuracy" and "validation_accuracy" not in measured:
+        if self.select_by == "accuracy" and self.history.score not in measured:
             raise InputError('this data has no marked verbs, so select_by must be "loss"')
         loop = self.trainer.fit_loop.epoch_loop
         epoch = self.current_epoch + loop.batch_progress.current.ready / self.trainer.num_training_batches

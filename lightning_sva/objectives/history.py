@@ -11,9 +11,14 @@ _NEAR_CHANCE = 0.05
 
 @dataclass
 class History:
-    """One row of measurements per validation. The best model and the halvings are read from the rows."""
+    """One row of measurements per validation. The best model and the halvings are read from the rows.
+
+    Attributes:
+        score: the measurement that "accuracy" stands for.
+    """
 
     select_by: Selection
+    score: str = "validation_accuracy"
     rows: list[dict[str, float]] = field(default_factory=list)
 
     @property
@@ -39,4 +44,4 @@ class History:
         return self.best["validation_accuracy_balanced"] < 0.5 + max(_NEAR_CHANCE, two_errors)
 
     def _badness(self, row: dict[str, float]) -> float:
-        return row["validation_loss"] if self.select_by == "loss" else -row["validation_accuracy"]
+        return row["validation_loss"] if self.select_by == "loss" else -row[self.score]

@@ -1,15 +1,14 @@
 """Next-word prediction. Agreement is never a training signal here, only a test."""
 
-import numpy as np
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
 from datamodules.batches import Batch
 from datamodules.errors import InputError
-from lightning_sva.networks import Network
-from lightning_sva.objectives.base import Objective, Schedule, Scores
-from lightning_sva.objectives.history import Selection
-from lightning_sva.objectives.word_loss import summed_word_loss, word_log_probabilities
+from lightning_sva.objectives.base import Objective, Scores
+from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
 
 
 class LanguageModel(Objective):
@@ -22,28 +21,9 @@ class LanguageModel(Objective):
 
     task = "lm"
 
-    def __init__(
-        self,
-        *,
-        network: Network,
-        learning_rate: float = 0.01,
-        schedule: Schedule = "linear",
-        patience: int = 0,
-        max_halvings: int | None = None,
-        select_by: Selection = "loss",
-        weight_decay: float = 0.0,
-        tie_embeddings: bool = False,
-    ) -> None:
-        super().__init__(
-            network=network,
-            learning_rate=learning_rate,
-            schedule=schedule,
-            patience=patience,
-            max_halvings=max_halvings,
-            select_by=select_by,
-            weight_decay=weight_decay,
-        )
-        if not network.causal:
+    def __init__(self, *, learning_rate: float = 0.01, tie_embeddings: bool = False, **options: Any) -> None:
+        super().__init__(learning_rate=learning_rate, **options)
+        if not self.network.causal:
             raise InputError("a language model cannot be bidirectional: it would see the word that it predicts")
         self.tie_embeddings = tie_embeddings
 
@@ -63,11 +43,9 @@ class LanguageModel(Objective):
 
     def on_train_start(self) -> None:
         super().on_train_start()
-        if self.global_step == 0:  # start as the unigram model, which Adam's small steps take long to reach
+        if self.global_step == 0:
             words = self.data.examples("train").words
-            counts = np.bincount(words.values[words.positions() > 0], minlength=len(self.vocabulary)) + 0.1
-            with torch.no_grad():
-                self.head.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+            start_as_unigram_model(self.head, words.values[words.positions() > 0])
 
     def decision_states(self, batch: Batch) -> Tensor:
         return _before_verb(self(batch.words, batch.lengths), batch)

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
+from datamodules.sequences import Array
 from lightning_sva.networks.products import is_plain_float32, product, summed_outer
 
 _LOGITS_AT_ONCE = 1 << 22
@@ -33,6 +35,13 @@ def word_log_probabilities(states: Tensor, head: nn.Linear, targets: Tensor) -> 
             for some, wanted in zip(states.split(rows), targets.split(rows), strict=True)
         ]
     )
+
+
+@torch.no_grad()
+def start_as_unigram_model(head: nn.Linear, targets: Array) -> None:
+    """Sets the bias to the targets' log frequencies, which Adam's small steps take long to reach."""
+    counts = np.bincount(targets, minlength=head.out_features) + 0.1
+    head.bias.copy_(torch.from_numpy(np.log(counts / counts.sum())))
 
 
 def _rows_at_once(weight: Tensor) -> int:

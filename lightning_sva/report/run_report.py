@@ -5,13 +5,18 @@ from typing import Any
 
 import pandas as pd
 
+from datamodules.treebanks.catalog import SYNTHETIC
 from lightning_sva.report.page import Report, Row, Section, Table
-from lightning_sva.report.wording import BASELINES, SYNTHETIC, is_synthetic, name_of, provenance_facts, share
+from lightning_sva.report.wording import BASELINES, is_synthetic, name_of, provenance_facts, score_text, share
 
 _COLUMNS = {
     "accuracy": ("model", "accuracy [95% interval]"),
     "accuracy_balanced": ("model", "balanced"),
     "perplexity": ("model", "perplexity"),
+    **{metric: ("model", metric.upper()) for metric in ("uas", "las", "f1", "bleu")},
+    **{metric: ("model", metric.replace("_", " ")) for metric in ("precision", "recall", "exact_match")},
+    "uas_next_word": ("baselines", "UAS of the next word"),
+    "bleu_copy": ("baselines", "BLEU of the source"),
     **{metric: ("baselines", name) for metric, name in BASELINES.items()},
     "unknown_share": ("", "unknown words"),
     "skipped": ("", "skipped"),
@@ -29,8 +34,8 @@ def overview(results: pd.DataFrame, caption: str = "") -> Table:
         if metric == "skipped":
             cells["", "scored"], cells["", "skipped"] = (f"{row['n'] - row['value']:,.0f}", f"{row['value']:,.0f}")
         else:
-            cells[_COLUMNS[metric]] = f"{row['value']:.1f}" if metric == "perplexity" else share(row["value"])
-        if metric == "accuracy":
+            cells[_COLUMNS[metric]] = score_text(metric, row["value"])
+        if metric in ("accuracy", "uas", "las", "f1"):
             cells[_COLUMNS[metric]] += f" [{share(row['low'])}, {share(row['high'])}]"
     return Table.of_rows("scores", caption, list(rows.values()), n_labels=1)
 

@@ -23,10 +23,6 @@ BASELINES = {
     "accuracy_first_noun": "first noun",
     "accuracy_majority": "majority",
 }
-SYNTHETIC = (
-    "The data is synthetic: these sentences come from the project's own grammar. "
-    "The numbers show the method at work and say nothing about natural English."
-)
 
 
 def name_of(code: str) -> str:
@@ -36,6 +32,10 @@ def name_of(code: str) -> str:
 def share(value: float, digits: int = 3) -> str:
     """A number from 0 to 1 as papers print it: .947."""
     return f"{value:.{digits}f}".removeprefix("0")
+
+
+def score_text(metric: str, value: float) -> str:
+    return f"{value:.1f}" if metric.startswith(("perplexity", "bleu")) else share(value)
 
 
 def is_synthetic(data_class: str) -> bool:

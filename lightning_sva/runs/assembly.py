@@ -17,8 +17,10 @@ from lightning.pytorch.callbacks import ProgressBar, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 
 import datamodules.agreement.modules
+import datamodules.parallel.module
 import datamodules.suites.module
-import datamodules.text.module  # noqa: F401  (a class must be imported to be found by its short name)
+import datamodules.text.module
+import datamodules.treebanks.module  # noqa: F401  (a class must be imported to be found by its short name)
 from datamodules.base import SentenceDataModule
 from datamodules.errors import InputError
 from lightning_sva.components import describe

@@ -24,6 +24,7 @@ from lightning_sva.runs.settings import Config, as_flags, names_a_file
 from lightning_sva.runs.targeted import evaluate
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
+from lightning_sva.scoring.sources import source_scores
 
 Command = Literal["validate", "test", "predict"]
 Place = str | os.PathLike[str]
@@ -79,7 +80,7 @@ def run_stage(command: Command, model: Objective, assembly: Assembly, path: Path
             folders.write_table(table, folder / "predictions.csv")
         else:
             folders.write_table(table, folder / "items.parquet")
-            table = measure(table, _of_run(model))
+            table = measure(table, source_scores(table, model.ratios) | _of_run(model))
             folders.write_table(table, folder / "results.csv")
         folders.finish(folder)
     table.attrs["folder"] = str(folder)
@@ -125,9 +126,9 @@ def _of_run(model: Objective) -> dict[str, Estimate]:
     return found
 
 
-def _join(items: pd.DataFrame, outputs: list[dict[str, torch.Tensor]]) -> pd.DataFrame:
+def _join(items: pd.DataFrame, outputs: list[dict[str, Any]]) -> pd.DataFrame:
     """One row per example, in input order, and one per skipped item."""
-    said = pd.DataFrame({name: torch.cat([each[name] for each in outputs]).cpu().numpy() for name in outputs[0]})
+    said = pd.DataFrame({name: _stack([each[name] for each in outputs]) for name in outputs[0]})
     if "margin" in said:
         said["correct"] = said["margin"] > 0  # a tie is wrong
     said = said.astype(dict.fromkeys(said.select_dtypes(bool), "boolean"))
@@ -137,11 +138,15 @@ def _join(items: pd.DataFrame, outputs: list[dict[str, torch.Tensor]]) -> pd.Dat
     return table
 
 
+def _stack(parts: list[Any]) -> Any:
+    return torch.cat(parts).cpu().numpy() if torch.is_tensor(parts[0]) else [text for part in parts for text in part]
+
+
 class _Collector(Callback):
     """Keeps what each step returns."""
 
     def __init__(self) -> None:
-        self.outputs: list[dict[str, torch.Tensor]] = []
+        self.outputs: list[dict[str, Any]] = []
 
     def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
         self.outputs.append(outputs)

@@ -47,7 +47,7 @@ def export_data(
 
 
 def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
-    from datamodules.constructed import generate, linzen_table, to_conllu  # imports nltk, which takes a second
+    from datamodules.constructed import generate, linzen_table, to_brackets, to_conllu  # nltk takes a second
 
     if narrow_to is not None:
         raise InputError("only templates can be narrowed to a model")
@@ -58,7 +58,7 @@ def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -
     elif path.suffix == ".conllu":
         write_text(path, to_conllu(sentences))
     else:
-        write_text(path, "".join(f"{sentence.tree.pformat(margin=10**9)}\n" for sentence in sentences))
+        write_text(path, to_brackets(sentences))
     return table
 
 

@@ -25,7 +25,7 @@ def measure(examples: pd.DataFrame, of_run: dict[str, Estimate]) -> pd.DataFrame
     A sentence and its twin are one item: they count once in `n` and in the intervals. Each row narrows at most
     one condition; the others read "all".
     """
-    wanted = ["words", "unknown_words", "logp", "subject_number", *CONDITIONS, *(f"correct_{h}" for h in _HEURISTICS)]
+    wanted = ["words", "unknown_words", "logp", "predictions", *CONDITIONS, *(f"correct_{h}" for h in _HEURISTICS)]
     items = examples.loc[~examples["item"].duplicated(), [name for name in examples if name in wanted]]
     items["is_skipped"] = examples["skipped"] != ""
     if "correct" in examples:
@@ -62,7 +62,8 @@ def _measurements(items: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
             if f"correct_{name}" in scored:
                 yield f"accuracy_{name}", proportion(scored[f"correct_{name}"].mean(), n)
     if n and "logp" in scored:
-        yield ("perplexity", Estimate(math.exp(-scored["logp"].sum() / (words + n)), words + n))  # ends count too
+        predictions = int(scored["predictions"].sum()) if "predictions" in scored else words + n  # ends count too
+        yield "perplexity", Estimate(math.exp(-scored["logp"].sum() / predictions), predictions)
     if words:
         yield "unknown_share", Estimate(scored["unknown_words"].sum() / words, words)
     yield "skipped", Estimate(len(items) - n, len(items))

@@ -8,8 +8,12 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
+from datamodules.sequences import Array
+
 MEASUREMENT_COLUMNS = ["metric", "value", "n", "low", "high"]
 
+_SHARES = "accuracy|share|at_chance|uas|las|f1|precision|recall|exact_match|spearman|selectivity"  # at most 1
+_SIGNED = "spearman|selectivity"
 _Z = float(special.ndtri(0.975))
 
 
@@ -25,6 +29,19 @@ def proportion(share: float, n: int) -> Estimate:
     centre, scale = share + _Z**2 / (2 * n), 1 + _Z**2 / n
     reach = _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n**2))
     return Estimate(share, n, max(0.0, (centre - reach) / scale), min(1.0, (centre + reach) / scale))
+
+
+def clustered(parts: Array, wholes: Array) -> Estimate:
+    """A ratio of sums over sentences, such as right words over words. One sentence's words fail together, so
+    Wilson's interval is taken at the number of independent items that would give the same variance (Kish 1965).
+    """
+    total, n_clusters = float(wholes.sum()), np.count_nonzero(wholes)
+    if not total:
+        return Estimate(math.nan, 0)
+    share = float(parts.sum()) / total
+    variance = float(np.square(parts - share * wholes).sum()) / total**2
+    independent = min(total, share * (1 - share) / variance) if variance > 1e-20 else n_clusters
+    return proportion(share, max(1, round(independent)))._replace(n=round(total))
 
 
 def mean_of(parts: Sequence[Estimate]) -> Estimate:
@@ -52,7 +69,8 @@ def over_seeds(results: pd.DataFrame) -> pd.DataFrame:
     )
     varies = groups["value"].nunique() > 1
     reach = special.stdtrit(summary["seeds"] - 1, 0.975) * summary["sd"] / np.sqrt(summary["seeds"])
-    ceiling = np.where(summary.index.get_level_values("metric").str.contains("accuracy|share|at_chance"), 1, np.inf)
-    summary["low"] = summary["low"].mask(varies, (summary["value"] - reach).clip(lower=0))
+    metrics = summary.index.get_level_values("metric").str
+    floor, ceiling = np.where(metrics.contains(_SIGNED), -1, 0), np.where(metrics.contains(_SHARES), 1, np.inf)
+    summary["low"] = summary["low"].mask(varies, np.maximum(summary["value"] - reach, floor))
     summary["high"] = summary["high"].mask(varies, np.minimum(summary["value"] + reach, ceiling))
     return summary.reset_index()

@@ -1,8 +1,9 @@
 """Puts the agreement study's report together. Every number in its prose is read from the results."""
 
+from datamodules.treebanks.catalog import SYNTHETIC
 from lightning_sva.report.figures import house_style
 from lightning_sva.report.page import Plot, Report, Section, Table, file_stem
-from lightning_sva.report.wording import SYNTHETIC, is_synthetic, name_of, provenance_facts, share
+from lightning_sva.report.wording import is_synthetic, name_of, provenance_facts, share
 from lightning_sva.studies.agreement import plots, published
 from lightning_sva.studies.agreement.similarity_section import similarity_section
 from lightning_sva.studies.agreement.suite_sections import suite_sections

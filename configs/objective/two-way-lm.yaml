@@ -1,0 +1,11 @@
+model:
+  class_path: TwoWayLanguageModel
+  init_args:
+    network:
+      class_path: TwoStackNetwork
+      init_args: {embedding_width: 100, hidden_width: 128, layers: 4, dropout: 0.15, outer_dropout: 0.15, cell_options: {forget_bias: 0.0}}
+data:
+  class_path: TreebankDataModule
+  init_args: {batch_size: 32}
+trainer:
+  max_epochs: 10

@@ -1,0 +1,49 @@
+"""Greedy and beam search over a whole batch of sources at once."""
+
+import torch
+from torch import Tensor
+
+from datamodules.vocabulary import END, PAD, START
+from lightning_sva.networks.decoder import Decoder, Memory
+
+
+@torch.no_grad()
+def beam_search(decoder: Decoder, memory: Memory, limits: Tensor, width: int, length_penalty: float) -> list[list[int]]:
+    """The best output for each source, without <s> and </s>. A beam of width 1 is greedy.
+
+    A hypothesis that ends keeps its place in the beam, until all have ended. The best has the highest
+    log probability divided by its length, with </s>, to the power `length_penalty`.
+
+    Args:
+        limits: (batch,), the most words for each source.
+    """
+    device, outputs = limits.device, [list[int]() for _ in limits]
+    sources = torch.arange(len(limits), device=device)  # those still open
+    words = torch.full((len(limits), 1, 1), START, device=device)  # (sources, beam, steps)
+    totals, state = torch.zeros(len(limits), 1, device=device), None
+    while len(sources):
+        last = words[:, :, -1]
+        scores, state = decoder.advance(memory, last.flatten(), state)
+        scores = scores.unflatten(0, last.shape)
+        scores[:, :, [PAD, START]] = -torch.inf
+        must_end = (last == END) | (words.shape[2] > limits[sources, None])
+        ends = scores[:, :, END].masked_fill(last == END, 0)
+        scores[must_end] = -torch.inf
+        scores[:, :, END] = ends
+        candidates = (totals[:, :, None] + scores).flatten(1)
+        totals, chosen = candidates.topk(min(width, candidates.shape[1]))
+        parents = chosen // scores.shape[2] + last.shape[1] * torch.arange(len(sources), device=device)[:, None]
+        following = (chosen % scores.shape[2]).masked_fill(~totals.isfinite(), END)
+        words = torch.cat([words.flatten(0, 1)[parents], following[:, :, None]], dim=2)
+        done = (following == END).all(1)
+        if done.any():
+            lengths = (words[done] != END).sum(2)  # <s> counts in place of </s>
+            best = (totals[done] / lengths**length_penalty).argmax(1)
+            for source, found in zip(sources[done].tolist(), words[done, best].tolist(), strict=True):
+                outputs[source] = found[1 : found.index(END)]
+            sources, words, totals, parents, memory = (
+                *(x[~done] for x in (sources, words, totals, parents)),
+                memory.take(~done),
+            )
+        state = [[part[parents.flatten()] for part in layer] for layer in state]
+    return outputs

@@ -1,0 +1,109 @@
+"""Sequence to sequence: any network as the encoder, any cell in the decoder."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from datamodules.batches import Batch
+from datamodules.errors import require_at_least
+from datamodules.sequences import MAX_WORDS
+from datamodules.vocabulary import PAD
+from lightning_sva.networks import RecurrentNetwork
+from lightning_sva.networks.decoder import Decoder, Memory
+from lightning_sva.networks.search import beam_search
+from lightning_sva.objectives.base import Objective, Scores
+from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
+
+_SPARE_WORDS = 10
+
+
+class Translator(Objective):
+    """An encoder-decoder. `network` is the encoder. Outside training it also writes out each translation.
+
+    Args:
+        decoder_cell: the decoder's cell, named as in `RecurrentNetwork`.
+        decoder_cell_options: keyword arguments of that cell.
+        decoder_width: width of the decoder's embeddings and layers.
+        decoder_layers: number of its recurrent layers.
+        decoder_dropout: dropout on its embeddings, its layers and its output.
+        attention: if false, the decoder gets only the encoder's summary of the source.
+        beam_width: hypotheses kept for each source; 1 is greedy.
+        length_penalty: a hypothesis's log probability is divided by its length to this power.
+        max_length_ratio: an output has at most so many words for each of the source, and ten more.
+    """
+
+    task = "translation"
+
+    def __init__(
+        self,
+        *,
+        decoder_cell: str = "lstm",
+        decoder_cell_options: dict[str, Any] | None = None,
+        decoder_width: int = 256,
+        decoder_layers: int = 1,
+        decoder_dropout: float = 0.15,
+        attention: bool = True,
+        beam_width: int = 5,
+        length_penalty: float = 1.0,
+        max_length_ratio: float = 2.0,
+        learning_rate: float = 0.003,
+        **options: Any,
+    ) -> None:
+        super().__init__(learning_rate=learning_rate, **options)
+        require_at_least(1, beam_width=beam_width, decoder_width=decoder_width, decoder_layers=decoder_layers)
+        require_at_least(0, length_penalty=length_penalty, max_length_ratio=max_length_ratio)
+        self.decoder_cell, self.decoder_cell_options = decoder_cell, decoder_cell_options
+        self.decoder_width, self.decoder_layers, self.decoder_dropout = decoder_width, decoder_layers, decoder_dropout
+        self.attention, self.beam_width = attention, beam_width
+        self.length_penalty, self.max_length_ratio = length_penalty, max_length_ratio
+
+    def build_head(self) -> None:
+        network = RecurrentNetwork(
+            cell=self.decoder_cell,
+            cell_options=self.decoder_cell_options,
+            embedding_width=self.decoder_width,
+            hidden_width=self.decoder_width,
+            layers=self.decoder_layers,
+            dropout=self.decoder_dropout,
+            outer_dropout=self.decoder_dropout,
+        )
+        self.decoder = Decoder(network, self.network.output_width, len(self.vocabulary.outputs), self.attention)
+
+    def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
+        """The best output for each row of `words` (batch, time), which are framed by <s> and </s>."""
+        limits = (self.max_length_ratio * (lengths - 2) + _SPARE_WORDS).long().clamp_max(MAX_WORDS)
+        found = beam_search(self.decoder, self._memory(words, lengths), limits, self.beam_width, self.length_penalty)
+        return [" ".join(self.vocabulary.outputs[word] for word in output) for output in found]
+
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        if self.global_step == 0:
+            target = self.data.examples("train").sequences["target"]
+            start_as_unigram_model(self.decoder.head, target.values[target.positions() > 0])
+
+    def predictions_per_example(self) -> float:
+        return float(self.data.examples("train").sequences["target"].lengths.mean() - 1)
+
+    def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
+        states, targets, _ = self._predictions(batch)
+        return summed_word_loss(states, self.decoder.head, targets), len(targets)
+
+    def score(self, batch: Batch) -> Scores:
+        states, targets, real = self._predictions(batch)
+        by_word = torch.zeros_like(real, dtype=torch.float64)
+        by_word[real] = word_log_probabilities(states, self.decoder.head, targets).double()
+        is_fitting = self._trainer is not None and self.trainer.state.fn == "fit"
+        texts = {} if is_fitting else {"output": self.translate(batch.words, batch.lengths)}
+        return Scores(-by_word.sum(), len(targets), {"logp": by_word.sum(1), "predictions": real.sum(1)}, texts)
+
+    def _memory(self, words: Tensor, lengths: Tensor) -> Memory:
+        top = self.network(words, lengths)[-1]
+        return self.decoder.remember(top, self.network.summarize(top, lengths), lengths)
+
+    def _predictions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """The states that predict a real word, those words, and a mask (batch, time) of their places."""
+        assert batch.target is not None
+        real = batch.target[:, 1:] != PAD
+        states = self.decoder(self._memory(batch.words, batch.lengths), batch.target[:, :-1], real.sum(1))
+        return states[real], batch.target[:, 1:][real], real
