@@ -82,17 +82,17 @@ class WordTokenizer:
     def _learn(self, stretches: Sequence[str]) -> None:
         for stretch in stretches:
             if stretch not in self._pieces:
-                whole = self._id(stretch) != UNKNOWN or not self._cuts
+                whole = self.word_id(stretch) != UNKNOWN or not self._cuts
                 words = [stretch] if whole else english_tokenizer(at_hyphens=self._english)(stretch)
                 self._pieces[stretch] = [
                     (index, end - len(word), end)
                     for word, end in zip(words, accumulate(map(len, words)), strict=True)
-                    if (index := self._id(word)) != UNKNOWN
+                    if (index := self.word_id(word)) != UNKNOWN
                     or not self._drops_punctuation
                     or any(map(str.isalnum, word))
                 ]
 
-    def _id(self, word: str) -> int:
+    def word_id(self, word: str) -> int:
         """A word processor's curly quotes count as straight ones, unless the model knows them."""
         typed, plain = self.vocabulary.word_ids([word, word.translate(_PLAIN_QUOTES)]).tolist()
         return int(plain if typed == UNKNOWN else typed)

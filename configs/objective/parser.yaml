@@ -7,4 +7,4 @@ data:
   class_path: TreebankDataModule
   init_args: {batch_size: 32}
 trainer:
-  max_epochs: 20
+  max_epochs: 15

@@ -2,6 +2,12 @@ extends: agreement
 title: "Rule or shortcut? A demonstration on synthetic sentences"
 description: the agreement study in miniature, on synthetic sentences; needs no download
 seeds: 2
+probing:
+  treebank: constructed
+  when: {objective: lm, sampling: natural}
+  tasks: [pos, parent, grandparent, arc]
+  train_size: 300
+  width: 50
 base:
   data: ConstructedDataModule
   data.size: 60000

@@ -1,7 +1,11 @@
 title: "What do four training signals teach a network about syntax?"
 description: Blevins, Levy & Zettlemoyer 2018 at sizes for two CPU cores, on EWT and Multi30k
-analysis: agreement
+analysis: hierarchy
 seeds: 1
+probing:
+  treebank: ewt
+  fit_on: dev
+  tasks: [pos, parent, grandparent, great-grandparent, arc, arc-matched]
 base:
   data: TreebankDataModule
   data.path: ewt
@@ -23,10 +27,10 @@ cases:
     set:
       model.network.dropout: 0.25
       model.network.outer_dropout: 0.25
-      trainer.max_epochs: 20
+      trainer.max_epochs: 15
   - when: {source: srl}
     set:
-      trainer.max_epochs: 15
+      trainer.max_epochs: 12
   - when: {source: translation}
     set:
       data: ParallelDataModule

@@ -68,6 +68,14 @@ class Treebank:
     def sentence(self, row: int) -> list[str]:
         return [self.types[word] for word in self.words.values[slice(*self.words.offsets[row : row + 2])].tolist()]
 
+    def places(self, rows: Array) -> Array:
+        """Where the words of these sentences are in `words.values`."""
+        return self.words.with_values(np.arange(len(self.words.values))).take(rows).values
+
+    def owners(self, places: Array) -> Array:
+        """The sentence of each of these words."""
+        return np.asarray(np.searchsorted(self.words.offsets, places, side="right") - 1)
+
     def labels(self, column: str) -> Array:
         """A column's code for every word; -1 where it has none."""
         codes = np.full(len(self.words.values), -1, np.int32)

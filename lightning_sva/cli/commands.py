@@ -42,6 +42,20 @@ def evaluate(options: Namespace, _: list[str]) -> int:
     return 0
 
 
+def probe(options: Namespace, _: list[str]) -> int:
+    from lightning_sva.report.probe_findings import ProbeFindings
+    from lightning_sva.report.probe_report import notices, overview
+    from lightning_sva.runs.folders import read_provenance
+
+    results = lightning_sva.probe(
+        **{key: value for key, value in vars(options).items() if key not in ("command", "handler")}
+    )
+    provenance = read_provenance(Path(results.attrs["folder"]))
+    unknown = f"The model does not know {provenance['probing']['unknown_share']:.1%} of the test words."
+    print(overview(ProbeFindings(results)).to_text(), unknown, *notices(provenance), _report_line(results), sep="\n")
+    return 0
+
+
 def study(options: Namespace, _: list[str]) -> int:
     if options.list:
         for row in lightning_sva.list_studies().itertuples():

@@ -5,6 +5,7 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from functools import partial
 
 from datamodules.errors import InputError
 from lightning_sva.cli import commands
@@ -19,6 +20,10 @@ _SUITES = (
     "marvin-linzen, blimp, syntaxgym, clams-en, clams-fr, clams-de, gulordava-en, gulordava-it, linzen-subset, "
     "lakretz, marvin-linzen-frequent, nonce"
 )
+_TASKS = (
+    "pos, parent, grandparent, great-grandparent, arc, arc-matched, arc-label, distance, depth, "
+    "a feature such as Number, or a column's name"
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -30,7 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the tables have a few signs beyond ASCII
     logging.basicConfig(format="%(message)s")
-    for package in ("lightning_sva", "datamodules"):
+    for package in ("lightning_sva", "probes", "datamodules"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
         return int(options.handler(options, flags))
@@ -54,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
         lightning.add_argument("--trust", action="append", default=[])
         lightning.set_defaults(handler=commands.lightning)
     _add_eval(subparsers.add_parser("eval", help="score any model on minimal pairs and other suites"))
+    _add_probe(subparsers.add_parser("probe", help="measure what each layer of a frozen model knows about syntax"))
     _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
     _add_data(subparsers.add_parser("data", help="list, download or export data sets"))
     report = subparsers.add_parser("report", help="rebuild a folder's report, or merge evaluations into one")
@@ -65,19 +71,45 @@ def _parser() -> argparse.ArgumentParser:
 
 def _add_eval(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a run folder, a checkpoint, a Hugging Face name or folder, or a state dict")
+    _add_model(parser)
     add("suites", nargs="+", metavar="SUITE", help=f"a file, a folder, or one of {_SUITES}")
-    add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
     add("--against", metavar="MODEL", action="append", default=[], help="a further model to compare; may be repeated")
     add("--method", help="sentence, no-start, target, masked, pll or pll-word (default: by the model and the suite)")
     add("--verbs", metavar="newman|FILE", help="also score each context over a whole list of verbs")
     add("--narrow", action="store_true", help="fill templates only with words that the models know")
+    add("--batch-tokens", type=int, metavar="N", help="the most tokens in one pass; bounds memory")
+    parser.set_defaults(handler=commands.evaluate)
+
+
+def _add_probe(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser)
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)  # the defaults are the Python function's
+    parser.add_argument("treebank", metavar="TREEBANK", help="ewt, gum, ud_german_pud, constructed, a file or a folder")
+    add("--tasks", metavar="A,B", help=f"of {_TASKS} (default: pos, the ancestors, arc, and your own columns)")
+    add("--layers", metavar="N,N", help="0 is the embeddings (default: all)")
+    add("--probe", metavar="mlp|linear", help="the classifier (default: mlp)")
+    add("--width", type=int, metavar="N", help="the hidden units of mlp (default: 300)")
+    add("--rank", type=int, metavar="N", help="the rank of the probes for distance and depth (default: 128)")
+    add("--controls", metavar="A,B", help="untrained, selectivity, or none; baselines always run (default: both)")
+    add("--mdl", action="store_true", help="also measure the online code length")
+    add("--pooling", metavar="mean|first|last", help="from a word's pieces to its vector (default: mean)")
+    add("--fit-on", metavar="train|dev", help="the treebank's files that the probes learn from (default: train)")
+    add("--train-size", type=int, metavar="N", help="cap on the sentences that they learn from")
+    add("--test-share", type=float, metavar="X", help="the share that tests, without test files (default: 0.1)")
+    add("--seed", type=int, metavar="N", help="of the probes and their controls")
+    add("--split-seed", type=int, metavar="N", help="of the split and the false heads")
+    add("--spacy-model", metavar="NAME|DIR", help="labels raw text (default: en_core_web_sm)")
+    parser.set_defaults(handler=commands.probe)
+
+
+def _add_model(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a run folder, a checkpoint, a Hugging Face name or folder, or a state dict")
+    add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
     add("--vocabulary", metavar="FILE", help="a state dict's word list (default: vocab.txt beside it)")
     add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
-    add("--batch-tokens", type=int, metavar="N", help="the most tokens in one pass; bounds memory")
     add("--trust", metavar="CLASS", action="append", default=[], help="a module.Class that a checkpoint may import")
     add("--trust-remote-code", action="store_true", help="run code that comes with a Hugging Face model")
-    parser.set_defaults(handler=commands.evaluate)
 
 
 def _add_study(parser: argparse.ArgumentParser) -> None:

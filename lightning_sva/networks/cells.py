@@ -28,10 +28,13 @@ class Cell(nn.Module):
     Attributes:
         blocks: how many hidden-sized blocks the two matrices produce.
         states: names of the tensors carried from step to step. The first is the cell's output, `h`.
+        deep_gain: in a stack of three layers or more, `W` starts so many times larger. Half-open gates pass on a
+            quarter of a signal, and without this next to none would reach the top.
     """
 
     blocks: ClassVar[int] = 1
     states: ClassVar[tuple[str, ...]] = ("hidden",)
+    deep_gain: ClassVar[float] = 1
 
     def __init__(self, input_width: int, hidden_width: int, *, extra_rows: int = 0) -> None:
         super().__init__()
@@ -74,6 +77,7 @@ class LSTM(Cell):
     """Long short-term memory (Hochreiter & Schmidhuber 1997), with its blocks in torch's order."""
 
     blocks = 4
+    deep_gain = 4
     states = ("hidden", "cell")
 
     def __init__(self, input_width: int, hidden_width: int, *, forget_bias: float = KEEP_BIAS) -> None:
@@ -89,6 +93,7 @@ class GRU(Cell):
     """The gated recurrent unit (Cho et al. 2014) in torch's form: the reset gate acts after the matrix."""
 
     blocks = 3
+    deep_gain = 4
 
     def __init__(self, input_width: int, hidden_width: int, *, update_bias: float = KEEP_BIAS) -> None:
         super().__init__(input_width, hidden_width)
@@ -109,6 +114,7 @@ class ONLSTM(Cell):
     """The ordered-neurons LSTM (Shen et al. 2019). `chunk` adjacent units share each master gate."""
 
     blocks = 4
+    deep_gain = 4
     states = ("hidden", "cell")
 
     def __init__(self, input_width: int, hidden_width: int, *, chunk: int = 10, forget_bias: float = KEEP_BIAS) -> None:

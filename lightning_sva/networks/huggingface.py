@@ -23,16 +23,11 @@ class Pretrained:
     """
 
     def __init__(self, model: Any, tokenizer: Any) -> None:
-        if not tokenizer.is_fast:
-            raise InputError(f"{model.name_or_path}: its tokenizer gives no character offsets, which scoring needs")
+        require_offsets(model, tokenizer)
         self.model, self.tokenizer, self.masked = model.eval(), tokenizer, _is_masked(model.config)
         if model.get_output_embeddings() is None:
             raise InputError(f"{model.name_or_path}: this model has no language-model head")
-        positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or MAX_TOKENS
-        table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
-        if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after that index
-            positions -= table.padding_idx + 1  # type: ignore[union-attr]
-        self.max_tokens: int = min(MAX_TOKENS, tokenizer.model_max_length, positions if positions > 0 else MAX_TOKENS)
+        self.max_tokens = longest_input(model, tokenizer)
 
     @torch.inference_mode()
     def logits(self, ids: Tensor, wanted: Tensor, depths: Tensor | None = None) -> Tensor:
@@ -58,8 +53,27 @@ class Pretrained:
         return (logits[wanted] if logits.shape[:2] == wanted.shape else logits[0]).float()
 
 
+def require_offsets(model: Any, tokenizer: Any) -> None:
+    if not tokenizer.is_fast:
+        raise InputError(f"{model.name_or_path}: its tokenizer gives no character offsets, so words cannot be found")
+
+
+def longest_input(model: Any, tokenizer: Any) -> int:
+    """In tokens."""
+    positions = getattr(model.config.get_text_config(), "max_position_embeddings", None) or MAX_TOKENS
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:  # RoBERTa's positions start after that index
+        positions -= table.padding_idx + 1  # type: ignore[union-attr]
+    return int(min(MAX_TOKENS, tokenizer.model_max_length, positions if positions > 0 else MAX_TOKENS))
+
+
 def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool = False) -> Pretrained:
-    """A model from the hub or from a folder, in float32. Code that comes with it runs only if asked."""
+    """A language model, ready for scoring. See `load_transformer`."""
+    return Pretrained(*load_transformer(name, device=device, trust_remote_code=trust_remote_code, with_head=True))
+
+
+def load_transformer(name: str, *, device: torch.device, trust_remote_code: bool, with_head: bool) -> tuple[Any, Any]:
+    """A model from the hub or from a folder, in float32, and its tokenizer. Its own code runs only if asked."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert old weights
     if not trust_remote_code:
@@ -74,7 +88,9 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
     try:
         with _quiet(transformers.logging):
             config = transformers.AutoConfig.from_pretrained(name, **options)
-            kind = transformers.AutoModelForMaskedLM if _is_masked(config) else transformers.AutoModelForCausalLM
+            kind = transformers.AutoModel
+            if with_head:
+                kind = transformers.AutoModelForMaskedLM if _is_masked(config) else transformers.AutoModelForCausalLM
             model, loaded = kind.from_pretrained(name, dtype=torch.float32, output_loading_info=True, **options)
             tokenizer = transformers.AutoTokenizer.from_pretrained(name, **options)
     except InputError:
@@ -86,7 +102,7 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
         raise InputError(
             f"{name} is no run folder or checkpoint, and no Hugging Face language model: {cause}"
         ) from error
-    if missing := sorted(loaded["missing_keys"]):
+    if missing := sorted(key for key in loaded["missing_keys"] if with_head or not key.startswith("pooler.")):
         raise InputError(f"{name} is no trained language model: it lacks weights, such as {missing[0]}")
     if len(tokenizer) <= len(set(tokenizer.all_special_ids)):  # what transformers makes of missing files
         raise InputError(f"{name}: the tokenizer's files are missing; save the tokenizer beside the model")
@@ -94,7 +110,7 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
         for child_name, child in parent.named_children():
             if type(child).__name__ == "NewGELUActivation":  # the same function in one kernel instead of eight
                 setattr(parent, child_name, nn.GELU("tanh"))
-    return Pretrained(model.to(device), tokenizer)
+    return model.to(device), tokenizer
 
 
 def _is_masked(config: Any) -> bool:

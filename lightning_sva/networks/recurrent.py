@@ -129,9 +129,12 @@ class RecurrentNetwork(Network):
     def _new_cell(self, input_width: int) -> Cell:
         cell_class = find_cell(self.cell)
         try:
-            return cell_class(input_width, self.hidden_width, **self.cell_options)
+            cell = cell_class(input_width, self.hidden_width, **self.cell_options)
         except TypeError as error:
             raise InputError(f"cell_options of {self.cell}, {self.cell_options}: {error}") from error
+        with torch.no_grad():
+            cell.input_weight.mul_(cell.deep_gain if self.layers > 2 else 1)
+        return cell
 
     def _scan(self, cell: nn.Module, inputs: Tensor, words: Tensor | None = None) -> Tensor:
         """Runs one cell in the fastest way that is open; all ways give the same numbers up to rounding.

@@ -16,6 +16,9 @@ from lightning_sva.objectives.history import Selection
 from lightning_sva.objectives.metrics import Ratios
 from lightning_sva.objectives.spans import argument_spans, best_tags
 from lightning_sva.objectives.trees import best_tree
+from lightning_sva.objectives.word_loss import start_as_unigram_model
+
+_HEAD_DROPOUT = 0.25
 
 
 class Annotator(Objective, ABC):
@@ -23,7 +26,6 @@ class Annotator(Objective, ABC):
 
     Args:
         head_width: width of the layers on top of the network.
-        head_dropout: dropout in those layers.
         word_dropout: the share of training words that are shown as <unk>.
     """
 
@@ -31,7 +33,6 @@ class Annotator(Objective, ABC):
         self,
         *,
         head_width: int = 200,
-        head_dropout: float = 0.25,
         word_dropout: float = 0.1,
         learning_rate: float = 0.003,
         select_by: Selection = "accuracy",
@@ -39,8 +40,8 @@ class Annotator(Objective, ABC):
     ) -> None:
         super().__init__(learning_rate=learning_rate, select_by=select_by, **options)
         require_at_least(4, head_width=head_width)
-        require_share(head_dropout=head_dropout, word_dropout=word_dropout)
-        self.head_width, self.head_dropout, self.word_dropout = head_width, head_dropout, word_dropout
+        require_share(word_dropout=word_dropout)
+        self.head_width, self.word_dropout = head_width, word_dropout
 
     def encode(self, batch: Batch) -> Tensor:
         """The top layer, (batch, time, width)."""
@@ -53,11 +54,6 @@ class Annotator(Objective, ABC):
     def predictions_per_example(self) -> float:
         target = self.data.examples("train").sequences["target"]
         return float((target.values >= 0).sum() / len(target))
-
-    def _projection(self, width: int) -> nn.Module:
-        return nn.Sequential(
-            nn.Linear(self.network.output_width, width), nn.LeakyReLU(0.1), nn.Dropout(self.head_dropout)
-        )
 
 
 class DependencyParser(Annotator):
@@ -110,6 +106,9 @@ class DependencyParser(Annotator):
         }
         return Scores(losses.double().sum(), len(losses), columns, texts)
 
+    def _projection(self, width: int) -> nn.Module:
+        return nn.Sequential(nn.Linear(self.network.output_width, width), nn.LeakyReLU(0.1), nn.Dropout(_HEAD_DROPOUT))
+
     def _arc_scores(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The scores (batch, child, head), and each word's narrow vectors as a child and as a head."""
         top, width = self.encode(batch), self.head_width
@@ -148,11 +147,27 @@ class RoleLabeller(Annotator):
 
     def build_head(self) -> None:
         width = self.head_width // 2
-        self.as_word, self.as_predicate = self._projection(width), self._projection(width)
-        self.tagger = RecurrentNetwork(embedding_width=width, hidden_width=width, bidirectional=True, compiled=False)
+        self.as_word, self.as_predicate = (nn.Linear(self.network.output_width, width) for _ in range(2))
+        self.tagger = RecurrentNetwork(
+            cell_options={"forget_bias": 0.0},
+            embedding_width=width,
+            hidden_width=width,
+            bidirectional=True,
+            compiled=False,
+        )
         self.tagger.build(3)  # its "words" are: before, at and after the predicate
-        nn.init.normal_(self.tagger.embedding.weight)
+        nn.init.normal_(self.tagger.embedding.weight, std=0.3)
         self.head = nn.Linear(self.tagger.output_width, len(self.vocabulary.outputs))
+
+    def on_train_start(self) -> None:
+        super().on_train_start()
+        if self.global_step == 0:
+            tags = self.data.examples("train").sequences["target"].values
+            start_as_unigram_model(self.head, tags[tags >= 0])
+
+    def loss_divisor(self, n_predictions: int) -> float:
+        """Tags grow with the square of a sentence's length; the few longest batches must not drown the rest."""
+        return max(n_predictions, super().loss_divisor(n_predictions) / 2)
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
         scores, gold, owners = self._tag_scores(batch)

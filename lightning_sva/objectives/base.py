@@ -62,6 +62,7 @@ class Objective(LightningModule, ABC):
     ratios: ClassVar[Ratios] = {}  # scores made from the counts among `Scores.columns`, the main one first
     vocabulary: Vocabulary
     record: TrainingRecord
+    nouns_only = False  # whether its training sentences were cut down to their nouns
 
     def __init__(
         self,
@@ -108,6 +109,10 @@ class Objective(LightningModule, ABC):
         """The mean over the training set."""
         return 1.0
 
+    def loss_divisor(self, n_predictions: int) -> float:
+        """A constant, so that a word weighs the same in a batch of short sentences as in one of long ones."""
+        return self._predictions_per_batch
+
     def build(self, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Gives the model its vocabulary, and new layers to go with it."""
         self.vocabulary, self.record = vocabulary, record
@@ -118,6 +123,7 @@ class Objective(LightningModule, ABC):
         """Has the data encode `splits` in this model's vocabulary, which a new model first learns from it."""
         if not hasattr(self, "vocabulary"):
             self.build(*data.learn_vocabulary(self.task))
+            self.nouns_only = getattr(data, "nouns_only", False)
         data.bind(self.task, self.vocabulary, self.record)
         for split in splits:
             data.examples(split)
@@ -145,7 +151,7 @@ class Objective(LightningModule, ABC):
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         entry = state.entry_of(checkpoint)
         self.build(*state.unpack(entry))
-        self.history.rows = entry["history"]
+        self.history.rows, self.nouns_only = entry["history"], bool(entry["data"]["init_args"].get("nouns_only"))
         if self._trainer is not None:
             self._random_states = entry["random_states"] if self.trainer.state.fn == "fit" else []
             self.prepare_for(self.data)
@@ -173,8 +179,7 @@ class Objective(LightningModule, ABC):
         self._total_steps = self.trainer.estimated_stepping_batches
         if self.schedule == "linear" and not 0 <= self._total_steps < math.inf:
             raise InputError('the "linear" schedule needs trainer.max_epochs or trainer.max_steps')
-        # A constant divisor, so that a word weighs the same in a batch of short sentences as in one of long ones.
-        self._loss_divisor = self.data.batch_size * self.predictions_per_example()
+        self._predictions_per_batch = self.data.batch_size * self.predictions_per_example()
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
         self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
         self._stop_at_last_halving()  # a resumed run may have got there already
@@ -189,7 +194,7 @@ class Objective(LightningModule, ABC):
             group["lr"] = self.learning_rate * self._rate_factor()
         total, count = self.training_loss(batch)
         self.train_loss.update(total, count)
-        return total / self._loss_divisor
+        return total / self.loss_divisor(count)
 
     def on_train_batch_end(self, *_: object) -> None:
         if self.global_step == self._total_steps:  # have the final weights validated, wherever training ends

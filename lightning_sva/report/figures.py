@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from typing import Any
+from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
@@ -34,15 +34,14 @@ def house_style() -> AbstractContextManager[None]:
 
 
 def panel_grid(
-    rows: Sequence[str], columns: Sequence[str], x_label: str, y_label: str
+    rows: Sequence[str], columns: Sequence[str], x_label: str, y_label: str, share: Literal["row"] | bool = True
 ) -> tuple[Figure, dict[tuple[str, str], Axes]]:
-    """Panels with one y axis, by row and column name, and room for a legend below."""
+    """Panels by row and column name, and room for a legend below. They `share` one y axis, one per row, or none."""
     width, height = max(7.0, _PANEL_INCHES[0] * len(columns) + 0.9), _PANEL_INCHES[1] * len(rows) + 1.15
     margins = {"left": 0.8 / width, "right": 1 - 0.1 / width, "bottom": 0.9 / height, "top": 1 - 0.3 / height}
     figure = Figure((width, height))
-    grid = figure.subplots(
-        len(rows), len(columns), sharey=True, squeeze=False, gridspec_kw={**margins, "wspace": 0.08, "hspace": 0.22}
-    )
+    spaces = {"wspace": 0.08, "hspace": 0.22} if share else {"wspace": 0.36, "hspace": 0.5}
+    grid = figure.subplots(len(rows), len(columns), sharey=share, squeeze=False, gridspec_kw=margins | spaces)
     for column, top, bottom in zip(columns, grid[0], grid[-1], strict=True):
         top.set_title(column, y=1)
         bottom.set_xlabel(x_label)

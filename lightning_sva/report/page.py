@@ -35,6 +35,10 @@ class Table:
     @classmethod
     def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> "Table":
         cells = pd.DataFrame(rows).fillna("")
+        groups = [group or str(place) for place, (group, _) in enumerate(cells.columns)]
+        cells = cells.iloc[
+            :, sorted(range(len(groups)), key=lambda place: groups.index(groups[place]))
+        ]  # a group stays whole
         return cls(
             name, caption, cells.set_axis(pd.MultiIndex.from_tuples(cells.columns), axis=1), n_labels, n_footer_rows
         )

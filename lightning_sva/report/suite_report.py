@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from lightning_sva.report.figures import COLOURS, MARKERS, house_style
 from lightning_sva.report.page import Plot, Report, Row, Section, Table, file_stem
-from lightning_sva.report.wording import BASELINES, share
+from lightning_sva.report.wording import BASELINES, model_facts, provenance_facts, share, with_interval
 
 _MOST_ROWS = 100
 _ACCURACY = "accuracy [95% interval]"
@@ -38,7 +38,7 @@ def overview(results: pd.DataFrame, caption: str = "") -> Table:
     for (suite, model, method), own in overall.groupby(["suite", "model", "method"], sort=False):
         found = {row.metric: row for row in own.loc[:, "metric":].itertuples()}
         row = {("", "suite"): suite, ("", "model"): model, ("", "method"): method}
-        row |= {("", _ACCURACY): _with_interval(found.get("accuracy")), **_counts(found["skipped"], "")}
+        row |= {("", _ACCURACY): with_interval(found.get("accuracy")), **_counts(found["skipped"], "")}
         for metric, column in _FURTHER.items():
             if (overall["metric"] == metric).any():
                 row[column] = share(found[metric].value) if metric in found else ""
@@ -92,10 +92,6 @@ def _narrowed(table: pd.DataFrame, breakdown: Sequence[str]) -> pd.DataFrame:
     return table[((table[conditions] != "all") == conditions.isin(breakdown)).all(axis=1)]
 
 
-def _with_interval(row: Any) -> str:
-    return "n/a" if row is None else f"{share(row.value)} [{share(row.low)}, {share(row.high)}]"
-
-
 def _counts(skipped: Any, group: str) -> Row:
     return {(group, "scored"): f"{skipped.n - skipped.value:,.0f}", (group, "skipped"): f"{skipped.value:,.0f}"}
 
@@ -133,7 +129,7 @@ def _breakdowns(results: pd.DataFrame, stem: str, breakdowns: Sequence[Sequence[
             row: Row = {("", name): text for name, text in zip(columns, level, strict=True)}
             for model, measured in at_level.groupby("model", sort=False):
                 found = {each.metric: each for each in measured.loc[:, "metric":].itertuples()}
-                row |= {(model, _ACCURACY): _with_interval(found.get("accuracy")), **_counts(found["skipped"], model)}
+                row |= {(model, _ACCURACY): with_interval(found.get("accuracy")), **_counts(found["skipped"], model)}
             rows.append(row)
         name = file_stem(f"{stem} {number} {by}")
         if number == 1 and len(rows) > 1 and (own["metric"] == "accuracy").any():
@@ -176,10 +172,5 @@ def _skipped(items: pd.DataFrame) -> list[str | Table | Plot]:
 
 
 def _facts(provenance: Mapping[str, Any]) -> dict[str, str]:
-    facts = {
-        f"model {name}": ", ".join(f"{key.replace('_', ' ')}: {value}" for key, value in known.items() if value)
-        for name, known in provenance["models"].items()
-    }
-    for name, record in provenance["suites"].items():
-        facts[f"suite {name}"] = f"fingerprint {record['fingerprint']}"
-    return facts | {"versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())}
+    suites = {f"suite {name}": f"fingerprint {record['fingerprint']}" for name, record in provenance["suites"].items()}
+    return model_facts(provenance) | suites | provenance_facts(provenance)

@@ -15,6 +15,7 @@ _NAMES = {
     "grammaticality": "classifier",
     "number": "number predictor",
     "inflection": "verb inflector",
+    "srl": "role labeller",
     "subject_number": "subject number",
     "last_intervening": "last intervening noun",
 }
@@ -31,7 +32,11 @@ def name_of(code: str) -> str:
 
 def share(value: float, digits: int = 3) -> str:
     """A number from 0 to 1 as papers print it: .947."""
-    return f"{value:.{digits}f}".removeprefix("0")
+    return f"{value:.{digits}f}".removeprefix("0").replace("-0.", "-.")
+
+
+def with_interval(row: Any) -> str:
+    return "n/a" if row is None else f"{share(row.value)} [{share(row.low)}, {share(row.high)}]"
 
 
 def score_text(metric: str, value: float) -> str:
@@ -42,7 +47,14 @@ def is_synthetic(data_class: str) -> bool:
     return data_class.endswith("ConstructedDataModule")
 
 
+def model_facts(provenance: Mapping[str, Any]) -> dict[str, str]:
+    return {
+        f"model {name}": ", ".join(f"{key.replace('_', ' ')}: {value}" for key, value in known.items() if value)
+        for name, known in provenance["models"].items()
+    }
+
+
 def provenance_facts(provenance: Mapping[str, Any]) -> dict[str, str]:
     """The data and the versions, without any path."""
-    facts = {name: f"SHA-256 {checksum}" for name, checksum in provenance["data"].items()}
+    facts = {name: f"SHA-256 {checksum}" for name, checksum in provenance.get("data", {}).items()}
     return facts | {"versions": ", ".join(f"{name} {version}" for name, version in provenance["versions"].items())}

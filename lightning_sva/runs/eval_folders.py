@@ -47,11 +47,6 @@ class Scored:
         return pd.DataFrame({name: getattr(self, name) for name in _LABELS}, table.index).join(table)
 
 
-def require_unused(folder: Path) -> None:
-    if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != KIND):
-        raise InputError(f"{folder} already holds results; choose another --out")
-
-
 def write_evaluation(
     folder: Path,
     config: dict[str, Any],
@@ -62,7 +57,8 @@ def write_evaluation(
     """Fills a folder that the caller has claimed, and returns the results."""
     methods = [{name: getattr(each, name) for name in _LABELS} for each in scored]
     records = {name: asdict(record) for name, record in suites.items()}
-    folders.begin(folder, KIND, config, models=models, suites=records, methods=methods)
+    packages = ["transformers"] * (any("architecture" in facts for facts in models.values()) and "merged" not in config)
+    folders.begin(folder, KIND, config, packages, models=models, suites=records, methods=methods)
     items = pd.concat([each.labelled(each.items) for each in scored], ignore_index=True)
     items = items.astype({"line": "Int64"} if "line" in items else {})
     for name in ("items.csv", "items.parquet"):
@@ -102,7 +98,7 @@ def merge_evaluations(sources: Sequence[Path], out: Path) -> pd.DataFrame:
                 raise InputError(f"{source}: the model {name} comes twice, from folders of the same name")
             models[label] = facts
             scored += [replace(each, model=label) for each in own]
-    require_unused(out)
+    folders.require_unused(out, KIND)
     with folders.claimed(out):
         merged = {str(source): folders.read_provenance(source)["versions"] for source in sources}
         return write_evaluation(out, {"merged": merged}, models, suites, scored)

@@ -64,8 +64,7 @@ def predict(
 def run_stage(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
     """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
     data, collector = assembly.datamodule, _Collector()
-    if (found := folders.read_provenance(folder)) and (found["finished"] or found["kind"] != command):
-        raise InputError(f"{folder} already holds results; choose another --out")
+    folders.require_unused(folder, command)
     model.prepare_for(data, _SPLITS[command])
     with quiet_lightning(), folders.claimed(folder):
         trainer = assembly.make_trainer(folder, collector)
@@ -94,11 +93,13 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     assembly = _assemble(command, describe(model), describe(own_data), flags)
     if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
         raise InputError(f"{path} fixes the model, but {changes}")
-    if getattr(own_data, "nouns_only", False) and not getattr(assembly.given_data, "nouns_only", False):
+    if model.nouns_only and not getattr(assembly.given_data, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
     folder = Path(out).expanduser() if out is not None else folders.unused_name(path.parent, command)
     if command == "test" and isinstance(assembly.given_data, MarvinLinzenDataModule):
-        return evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust)
+        with quiet_lightning():
+            device = str(assembly.make_trainer(folder).strategy.root_device)
+        return evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust, device=device)
     table = run_stage(command, model, assembly, path, folder)
     if command != "predict":
         run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)

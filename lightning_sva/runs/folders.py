@@ -4,8 +4,7 @@ import json
 import os
 import platform
 import re
-import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib.metadata import version
 from itertools import count
@@ -51,11 +50,15 @@ def unused_name(parent: Path, name: str) -> Path:
     return next(folder for folder in candidates if not folder.exists())
 
 
-def begin(folder: Path, kind: str, config: dict[str, Any], **facts: object) -> None:
-    """Records what is about to be made in the folder."""
-    versions = {"python": platform.python_version()} | {name: version(name) for name in _PACKAGES}
-    if kind == "eval" and "transformers" in sys.modules:
-        versions["transformers"] = version("transformers")
+def require_unused(folder: Path, kind: str) -> None:
+    """Refuses a folder that holds anything but unfinished results of this kind."""
+    if (found := read_provenance(folder)) and (found["finished"] or found["kind"] != kind):
+        raise InputError(f"{folder} already holds results; choose another --out")
+
+
+def begin(folder: Path, kind: str, config: dict[str, Any], packages: Sequence[str] = (), **facts: object) -> None:
+    """Records what is about to be made in the folder. `packages` are further ones whose versions matter."""
+    versions = {"python": platform.python_version()} | {name: version(name) for name in (*_PACKAGES, *packages)}
     _write_provenance(
         folder, {"format": FORMAT_VERSION, "kind": kind, "finished": False, **facts, "versions": versions}
     )

@@ -1,21 +1,27 @@
-"""From anything that names or is a model to its scorer."""
+"""From anything that names or is a model to its scorer, or to its word vectors."""
 
 import copy
 import os
 import re
 from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from datamodules.errors import InputError, require_at_least
+from datamodules.errors import InputError, require_at_least, require_one_of
 from datamodules.files import sha256
-from lightning_sva.networks.huggingface import Pretrained, load_pretrained
+from lightning_sva.networks import RecurrentNetwork
+from lightning_sva.networks.huggingface import Pretrained, load_pretrained, load_transformer
 from lightning_sva.networks.word_language_model import load_word_language_model
+from lightning_sva.networks.word_vectors import NetworkVectors, Pooling, PretrainedVectors
 from lightning_sva.scoring.scorers import word_level
 from lightning_sva.scoring.scorers.base import ModelScorer, PlainScorer, Scorer
 from lightning_sva.scoring.scorers.pretrained import pretrained_scorer
+from probes.protocols import WordEncoder
+
+Place = str | os.PathLike[str]
 
 _WEIGHTS = (".pt", ".pth", ".bin")
 _WORD_LIST = "vocab.txt"
@@ -32,7 +38,7 @@ def load_scorer(
     model: Any,
     *,
     tokenizer: Any = None,
-    vocabulary: str | os.PathLike[str] | None = None,
+    vocabulary: Place | None = None,
     device: str = "auto",
     batch_tokens: int | None = None,
     trust: Collection[str] = (),
@@ -58,46 +64,117 @@ def load_scorer(
         return PlainScorer(model)
     if tokenizer is not None:
         return pretrained_scorer(Pretrained(model, tokenizer), batch_tokens)
-    place = _device(device)
-    if not isinstance(model, str | os.PathLike):
-        return _own(copy.deepcopy(model) if hasattr(model, "record") else None, place, batch_tokens)
-    path = Path(model).expanduser()
-    if (path / "config.json").is_file() or (not path.exists() and _is_hub_name(model)):
-        name = os.fspath(path if path.exists() else model)
+    place = find_device(device)
+    if name := _transformer_name(model):
         return pretrained_scorer(load_pretrained(name, device=place, trust_remote_code=trust_remote_code), batch_tokens)
-    if weights := _state_dict_in(path):
-        word_list = Path(vocabulary).expanduser() if vocabulary else weights.with_name(_WORD_LIST)
-        if not word_list.is_file():
-            raise InputError(f"{weights} needs its word list, but {word_list} is missing; name it with --vocabulary")
-        network, head, words = load_word_language_model(weights, word_list)
+    scorer: ModelScorer
+    if files := _state_dict_files(model, vocabulary):
+        network, head, words = load_word_language_model(*files)
         scorer = word_level.WordLanguageModelScorer(network.to(place), head.to(place), words, None, batch_tokens)
-        scorer.facts |= {"sha256": sha256(weights), "vocabulary_sha256": sha256(word_list)}
+        scorer.facts |= _state_dict_facts(*files)
         return scorer
-    return _from_checkpoint(path, place, batch_tokens, trust)
-
-
-def _from_checkpoint(path: Path, device: torch.device, batch_tokens: int | None, trust: Collection[str]) -> ModelScorer:
-    from lightning_sva.objectives import state  # these import Lightning, which other models need not wait for
-    from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
-
-    checkpoint = read_checkpoint(path := find_checkpoint(path))
-    if state.entry_of(checkpoint)["data"]["init_args"].get("nouns_only"):
-        raise InputError(f"{path} was trained on nouns alone, and a suite's sentences have no tags to find those by")
-    scorer = _own(restore(checkpoint, trust), device, batch_tokens)
-    scorer.facts["sha256"] = sha256(path)
+    own, facts = _own(model, place, trust, "log_probabilities", "load_scorer")
+    if own.task not in _BY_TASK:
+        raise InputError(f"a {type(own).__name__} does not judge sentences; look at it with sva test or sva probe")
+    scorer = _BY_TASK[own.task](own.network, own.head, own.vocabulary, own.record, batch_tokens)
+    scorer.facts |= facts
     return scorer
 
 
-def _own(model: Any, device: torch.device, batch_tokens: int | None) -> ModelScorer:
-    if getattr(model, "task", None) not in _BY_TASK:
+def load_encoder(
+    model: Any,
+    *,
+    tokenizer: Any = None,
+    vocabulary: Place | None = None,
+    pooling: Pooling = "mean",
+    device: str = "auto",
+    trust: Collection[str] = (),
+    trust_remote_code: bool = False,
+) -> WordEncoder:
+    """A model as the probes see it. The arguments are those of `load_scorer`, but for these:
+
+    Args:
+        model: may also be any object with the `WordEncoder` protocol, which stays on its device.
+        pooling: a word of several pieces gets their "mean" vector, or that of the "first" or the "last".
+    """
+    require_one_of(Pooling, pooling=pooling)
+    if isinstance(model, WordEncoder):
+        return model
+    if tokenizer is not None:
+        return PretrainedVectors(model, tokenizer, pooling)
+    place = find_device(device)
+    if name := _transformer_name(model):
+        loaded = load_transformer(name, device=place, trust_remote_code=trust_remote_code, with_head=False)
+        return PretrainedVectors(*loaded, pooling)
+    from lightning_sva.components import describe, foreign_classes, rebuild  # imports Lightning
+
+    network: Any
+    if files := _state_dict_files(model, vocabulary):
+        network, _, words = load_word_language_model(*files)
+        facts, reads_end = _state_dict_facts(*files), True
+    else:
+        own, facts = _own(model, place, trust, "word_vectors", "load_encoder")
+        network, words, reads_end = own.network, own.vocabulary, own.task not in ("number", "inflection")
+    settings = describe(network)
+    if isinstance(network, RecurrentNetwork):
+        network.expect(0)  # a treebank is too short to repay compiling
+    fresh = partial(rebuild, settings, foreign_classes(settings))  # they have been let in already
+    encoder = NetworkVectors(network.to(place), words, settings, fresh, reads_end)
+    encoder.facts |= facts
+    return encoder
+
+
+def find_device(name: str) -> torch.device:
+    try:
+        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
+        torch.zeros(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise InputError(f"the device {name} cannot be used: {str(error).splitlines()[0]}") from None
+    return device
+
+
+def _own(
+    model: Any, device: torch.device, trust: Collection[str], method: str, loader: str
+) -> tuple[Any, dict[str, Any]]:
+    """A private copy of one of this project's models, and what the provenance keeps of it."""
+    if isinstance(model, str | os.PathLike):
+        from lightning_sva.runs.checkpoints import find_checkpoint, load_model  # imports Lightning
+
+        path = find_checkpoint(model)
+        name, own, facts = str(path), load_model(path, trust=trust), {"sha256": sha256(path)}
+    elif hasattr(model, "record"):
+        name, own, facts = "the model", copy.deepcopy(model), {}
+    else:
         raise InputError(
-            "a model is a name or a path, a trained model of this project, an object with a method log_probabilities, "
-            "or load_scorer(model, tokenizer=tokenizer) for one from transformers"
+            f"a model is a name or a path, a trained model of this project, an object with a method {method}, "
+            f"or {loader}(model, tokenizer=tokenizer) for one from transformers"
         )
-    model.to(device).eval()
-    scorer = _BY_TASK[model.task](model.network, model.head, model.vocabulary, model.record, batch_tokens)
-    scorer.facts["at_chance"] = bool(model.history.at_chance)
-    return scorer
+    if own.nouns_only:
+        raise InputError(f"{name} was trained on nouns alone, so it cannot read whole sentences")
+    return own.to(device).eval(), {"at_chance": bool(own.history.at_chance), **facts}
+
+
+def _transformer_name(model: Any) -> str | None:
+    if not isinstance(model, str | os.PathLike):
+        return None
+    path = Path(model).expanduser()
+    if (path / "config.json").is_file():
+        return os.fspath(path)
+    return os.fspath(model) if not path.exists() and _is_hub_name(model) else None
+
+
+def _state_dict_files(model: Any, vocabulary: Place | None) -> tuple[Path, Path] | None:
+    """The weights and the word list."""
+    if not isinstance(model, str | os.PathLike) or not (weights := _state_dict_in(Path(model).expanduser())):
+        return None
+    word_list = Path(vocabulary).expanduser() if vocabulary else weights.with_name(_WORD_LIST)
+    if not word_list.is_file():
+        raise InputError(f"{weights} needs its word list, but {word_list} is missing; name it with --vocabulary")
+    return weights, word_list
+
+
+def _state_dict_facts(weights: Path, word_list: Path) -> dict[str, Any]:
+    return {"sha256": sha256(weights), "vocabulary_sha256": sha256(word_list)}
 
 
 def _is_hub_name(model: str | os.PathLike[str]) -> bool:
@@ -114,12 +191,3 @@ def _state_dict_in(path: Path) -> Path | None:
     if len(found) > 1:
         raise InputError(f"{path} holds {len(found)} files of weights; name one")
     return found[0] if found else None
-
-
-def _device(name: str) -> torch.device:
-    try:
-        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"the device {name} cannot be used: {str(error).splitlines()[0]}") from None
-    return device

@@ -15,7 +15,7 @@ from datamodules.suites.pair_tables import frame_pairs
 from datamodules.suites.suite import RegionSuite, Suite
 from datamodules.suites.verb_lists import load_verbs
 from lightning_sva.runs import folders
-from lightning_sva.runs.eval_folders import Scored, SuiteRecord, require_unused, write_evaluation
+from lightning_sva.runs.eval_folders import KIND, Scored, SuiteRecord, write_evaluation
 from lightning_sva.runs.models import load_scorer
 from lightning_sva.scoring.pairs import Pairs, score_pairs
 from lightning_sva.scoring.regions import method_for_regions, score_regions
@@ -50,21 +50,21 @@ def evaluate(
         loading: options of `load_scorer`.
     """
     folder = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), "eval")
-    require_unused(folder)
-    named = _named(models)
+    folders.require_unused(folder, KIND)
+    named = model_names(models)
     plan = _Plan(named, suites, method, verbs, narrow, loading)
     config = {
-        "models": {name: _as_text(model) for name, model in named.items()},
-        "suites": [_as_text(suite) for suite in suites],
+        "models": {name: as_text(model) for name, model in named.items()},
+        "suites": [as_text(suite) for suite in suites],
         "method": method,
         "verbs": verbs and os.fspath(verbs),
         "narrow": narrow,
-        **{key: _as_text(value) for key, value in loading.items()},
+        **{key: as_text(value) for key, value in loading.items()},
     }
     facts = {name: {"kind": scorer.kind, **scorer.facts} for name, scorer in plan.scorers.items()}
     records = {suite.name: SuiteRecord.of(suite) for suite in plan.suites}
     with folders.claimed(folder):
-        require_unused(folder)
+        folders.require_unused(folder, KIND)
         return write_evaluation(folder, config, facts, records, plan.run())
 
 
@@ -134,7 +134,7 @@ class _Plan:
 def _load_suites(given: Sequence[Any], knows: Knows | None) -> list[Suite]:
     suites = [_suite(each, knows) for each in given]
     names = [suite.name for suite in suites]
-    labels = [_as_text(each) if names.count(name) > 1 else name for each, name in zip(given, names, strict=True)]
+    labels = [as_text(each) if names.count(name) > 1 else name for each, name in zip(given, names, strict=True)]
     return [replace(suite, name=name) for suite, name in zip(suites, _distinct(labels), strict=True)]
 
 
@@ -161,11 +161,11 @@ def _report_faults(pairs: Pairs) -> None:
         raise InputError(f"{pairs.suite.name}: no pair can be scored: {pairs.faults[0]}")
 
 
-def _named(models: Any) -> dict[str, Any]:
+def model_names(models: Any) -> dict[str, Any]:
     if isinstance(models, Mapping):
         return {str(name): model for name, model in models.items()}
     listed = list(models) if isinstance(models, list | tuple) else [models]
-    return dict(zip(_distinct([str(_as_text(model)) for model in listed]), listed, strict=True))
+    return dict(zip(_distinct([str(as_text(model)) for model in listed]), listed, strict=True))
 
 
 def _distinct(labels: list[str]) -> list[str]:
@@ -179,10 +179,10 @@ def _distinct(labels: list[str]) -> list[str]:
     return [f"{name}-{count + 1}" if (count := names[:i].count(name)) else name for i, name in enumerate(names)]
 
 
-def _as_text(given: Any) -> Any:
+def as_text(given: Any) -> Any:
     """Plain data as it is, and an object as its class's name."""
     if isinstance(given, list | tuple | set):
-        return [_as_text(each) for each in given]
+        return [as_text(each) for each in given]
     if given is None or isinstance(given, bool | int):
         return given
     return os.fspath(given) if isinstance(given, str | os.PathLike) else type(given).__name__

@@ -44,6 +44,14 @@ def clustered(parts: Array, wholes: Array) -> Estimate:
     return proportion(share, max(1, round(independent)))._replace(n=round(total))
 
 
+def paired_difference(differences: Array, sizes: Array) -> Estimate:
+    """The difference of two shares of the same items, from each sentence's difference in counts and its size."""
+    total = int(sizes.sum())
+    value = float(differences.sum()) / total
+    reach = _Z * math.sqrt(np.square(differences - value * sizes).sum()) / total
+    return Estimate(value, total, max(-1.0, value - reach), min(1.0, value + reach))
+
+
 def mean_of(parts: Sequence[Estimate]) -> Estimate:
     """The unweighted mean of independent estimates; the distances to their limits add as variances do."""
     value = sum(part.value for part in parts) / len(parts)

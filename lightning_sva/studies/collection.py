@@ -13,11 +13,14 @@ from lightning_sva.scoring.intervals import over_seeds
 from lightning_sva.studies.layout import FURTHER, TEST, VECTORS, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
 
-_OPTIONAL = "suite_results.csv suite_summary.csv suite_items.parquet rsa_similarity.csv rsa_map.csv rsa_separation.csv"
+_OPTIONAL = (
+    "suite_results.csv suite_summary.csv suite_items.parquet probe_results.csv probe_summary.csv probe_items.parquet "
+    "source_results.csv source_summary.csv source_items.parquet rsa_similarity.csv rsa_map.csv rsa_separation.csv"
+)
 
 
 def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
-    """Writes the study's tables, and returns the results on its test data."""
+    """Writes the study's tables, and returns its main results: on its test data, or else of its probes."""
 
     def having(name: str) -> list[Run]:
         return [run for run in runs if (run_folder(study, run) / name).exists()]
@@ -27,17 +30,23 @@ def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
     for name in _OPTIONAL.split():  # an earlier recipe may have asked for more; the runs' own files stay
         (study / name).unlink(missing_ok=True)
     if recipe.suites and (scored := having(f"{FURTHER}/results.csv")):
-        _collect_tests(study, scored, FURTHER, "suite_")
+        _collect_tests(study, scored, f"{FURTHER}/", "suite_")
     if recipe.rsa_sentences and (encoded := having(f"{FURTHER}/{VECTORS}")):
         from lightning_sva.studies.similarity import similarity_tables  # imports scikit-learn, which takes a second
 
         for name, table in similarity_tables(study, encoded).items():
             write_table(table, study / name)
-    return _collect_tests(study, runs, TEST, "")
+    if recipe.analysis == "hierarchy":
+        _collect_tests(study, runs, f"{TEST}/", "source_")
+        return _collect_tests(study, runs, f"{FURTHER}/probe_", "")
+    if recipe.probing and (probed := having(f"{FURTHER}/probe_results.csv")):
+        _collect_tests(study, probed, f"{FURTHER}/probe_", "probe_")
+    return _collect_tests(study, runs, f"{TEST}/", "")
 
 
 def _collect_tests(study: Path, runs: Sequence[Run], inside: str, prefix: str) -> pd.DataFrame:
-    results = _stack(study, runs, f"{inside}/results.csv")
+    """From the files whose paths in each run's folder start with `inside`, to the study's that start with `prefix`."""
+    results = _stack(study, runs, f"{inside}results.csv")
     write_table(results, study / f"{prefix}results.csv")
     write_table(over_seeds(results), study / f"{prefix}summary.csv")
     _stack_items(study, runs, inside, study / f"{prefix}items.parquet")
@@ -58,7 +67,7 @@ def _stack(study: Path, runs: Sequence[Run], name: str) -> pd.DataFrame:
 
 def _stack_items(study: Path, runs: Sequence[Run], inside: str, target: Path) -> None:
     """One run at a time, since a full-size study has tens of millions of rows."""
-    files = [run_folder(study, run) / inside / "items.parquet" for run in runs]
+    files = [run_folder(study, run) / f"{inside}items.parquet" for run in runs]
     labels = pa.schema([(name, pa.scalar(value).type) for name, value in _conditions(runs[0]).items()])
     schema = pa.unify_schemas([labels, *map(pq.read_schema, files)], promote_options="permissive").remove_metadata()
     with replacing(target) as draft, pq.ParquetWriter(draft, schema) as writer:

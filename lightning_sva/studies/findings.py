@@ -24,6 +24,8 @@ class Findings:
     suite_summary: pd.DataFrame | None
     rsa_map: pd.DataFrame | None
     rsa_separation: pd.DataFrame | None
+    probe_summary: pd.DataFrame | None
+    source_summary: pd.DataFrame | None
 
     @property
     def axes(self) -> list[str]:
@@ -34,6 +36,13 @@ class Findings:
         """The grid points that have results."""
         points: list[Point] = self.summary[self.axes].drop_duplicates().to_dict("records")
         return points
+
+    def missing_runs(self) -> list[str]:
+        """A notice, if there are any."""
+        missing = self.provenance["missing"]
+        return [f"{len(missing)} runs failed or are unfinished, and are left out: {', '.join(missing)}."] * bool(
+            missing
+        )
 
     def grouped(self, axis: str) -> dict[str, list[Point]]:
         """The points by their value on one axis; one group, called "", if the grid has no such axis."""

@@ -1,6 +1,7 @@
-"""What a study does with a trained run besides testing it: the recipe's suites, and vectors for RSA."""
+"""What a study does with a trained run besides testing it: the recipe's suites and probes, and vectors for RSA."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -15,25 +16,29 @@ from datamodules.batches import Examples, Loader
 from datamodules.files import replacing
 from datamodules.sequences import Array
 from datamodules.suites.catalog import load_suite
+from datamodules.treebanks.catalog import load_treebank
 from lightning_sva.objectives import Objective
 from lightning_sva.runs import folders
 from lightning_sva.runs.eval_folders import Scored
-from lightning_sva.runs.models import load_scorer
+from lightning_sva.runs.models import find_device, load_encoder, load_scorer
+from lightning_sva.runs.probing import write_probes
 from lightning_sva.scoring.pairs import Pairs, score_pairs
 from lightning_sva.scoring.suite_results import measure_suite, stack_conditions
 from lightning_sva.studies.layout import VECTORS
-from lightning_sva.studies.recipes import Recipe
+from lightning_sva.studies.probing import Probing
+from lightning_sva.studies.recipes import Recipe, Run
+from probes.grid import Grid
 
 
 def test_further(
-    model: Objective, data: SentenceDataModule, recipe: Recipe, folder: Path, asked: Mapping[str, Any]
+    model: Objective, data: SentenceDataModule, recipe: Recipe, run: Run, folder: Path, asked: Mapping[str, Any]
 ) -> None:
     """Fills `folder` anew; all of it can be made again from the run's checkpoint."""
     with folders.claimed(folder):
         folders.begin(folder, "further", {"suites": recipe.suites, "rsa_sentences": recipe.rsa_sentences}, asked=asked)
-        for name in ("results.csv", "items.parquet", VECTORS):
+        for name in ("results.csv", "items.parquet", "probe_results.csv", "probe_items.parquet", VECTORS):
             (folder / name).unlink(missing_ok=True)
-        if recipe.suites and not getattr(data, "nouns_only", False):
+        if recipe.suites and not model.nouns_only:
             _score_suites(model, recipe.suites, folder)
         sample = None
         if recipe.rsa_sentences and isinstance(data, AgreementDataModule):
@@ -41,7 +46,15 @@ def test_further(
             examples, sample = data.test_sample(recipe.rsa_sentences)
             with replacing(folder / VECTORS) as draft:
                 np.save(draft, _vectors(model, examples, data.eval_batch_size))
-        folders.finish(folder, task=model.task, sample=sample)
+        probing = None
+        if (probes := recipe.probes) and probes.covers(run.point) and not model.nouns_only:
+            grid, device = probing_grid(probes, run.seed), find_device("auto")
+            _, probing = write_probes(grid, load_encoder(model), device, folder, "probe_", progress=False)
+        folders.finish(folder, task=model.task, sample=sample, probing=probing)
+
+
+def probing_grid(probes: Probing, seed: int) -> Grid:
+    return Grid(load_treebank(probes.treebank, spacy_model=probes.spacy_model), replace(probes.options, seed=seed))
 
 
 def _score_suites(model: Objective, names: list[str], folder: Path) -> None:

@@ -11,7 +11,7 @@ from lightning_sva.runs.evaluation import run_stage
 from lightning_sva.runs.folders import is_finished
 from lightning_sva.runs.identity import identity, require_same_run
 from lightning_sva.runs.training import train
-from lightning_sva.studies.further import test_further
+from lightning_sva.studies.further import probing_grid, test_further
 from lightning_sva.studies.layout import FURTHER, TEST, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
 
@@ -30,13 +30,15 @@ def check(recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool) -> 
         if point not in identities:
             assembly = Assembly(recipe.flags(run))
             config, data = assembly.resolved(), assembly.datamodule
-            if read_data and not identities:
+            if read_data and config["data"]["class_path"] not in classes:
                 assembly.model.prepare_for(data, "train", "validation", "test")
             identities[point] = identity(config, data.hashes if read_data else {})
             hashes |= data.hashes if read_data else {}
             classes.add(config["data"]["class_path"])
         if read_data:
             require_same_run(run_folder(study, run), identities[point] | {"seed_everything": run.seed})
+    if read_data and (probes := recipe.probes):
+        hashes |= probing_grid(probes, 0).treebank.hashes
     return {"data": hashes, "data_classes": sorted(classes)}
 
 
@@ -48,4 +50,4 @@ def train_and_test(run: Run, recipe: Recipe, study: Path, further: Mapping[str, 
     if not is_finished(folder / TEST):
         run_stage("test", model, assembly, folder / BEST, folder / TEST)
     if further:
-        test_further(model, assembly.datamodule, recipe, folder / FURTHER, further)
+        test_further(model, assembly.datamodule, recipe, run, folder / FURTHER, further)

@@ -11,7 +11,7 @@ from lightning_sva.runs.folders import is_finished, read_provenance
 from lightning_sva.studies.recipes import Recipe, Run
 
 TEST = "study-test"  # not "test", which `sva test` might fill with something else
-FURTHER = "study-further"  # the run's results on the recipe's suites, and its vectors for RSA
+FURTHER = "study-further"  # the run's results on the recipe's suites and probes, and its vectors for RSA
 VECTORS = "vectors.npy"
 
 
@@ -26,8 +26,12 @@ def further_tests(recipe: Recipe) -> dict[str, Any]:
         raise InputError(f"a study takes suites of pairs, but {regions[0]} has regions; give it to sva eval")
     if len({suite.name for suite in suites}) < len(suites):
         raise InputError("two of the study's suites have the same name")
-    asked = {"suites": {suite.name: suite.fingerprint for suite in suites}, "rsa_sentences": recipe.rsa_sentences}
-    return asked if suites or recipe.rsa_sentences else {}
+    asked: dict[str, Any] = {
+        "suites": {suite.name: suite.fingerprint for suite in suites},
+        "rsa_sentences": recipe.rsa_sentences,
+    }
+    asked |= {"probing": probes.identity()} if (probes := recipe.probes) else {}
+    return asked if any(asked.values()) else {}
 
 
 def is_done(study: Path, run: Run, further: Mapping[str, Any]) -> bool:

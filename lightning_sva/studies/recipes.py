@@ -15,9 +15,10 @@ import yaml
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from lightning_sva.runs.settings import as_flags, shipped_configs
+from lightning_sva.studies.probing import COLUMNS, Probing
 
 MAX_RUNS = 100_000
-ANALYSES = ("agreement",)
+ANALYSES = ("agreement", "hierarchy")
 
 _MAX_EXTENDS = 10
 _RESULT_COLUMNS = (
@@ -71,6 +72,7 @@ class Recipe:
     threads: int = 1
     suites: list[str] = field(default_factory=list)
     rsa_sentences: int = 0
+    probing: dict[str, Any] | None = None
     base: dict[str, Any] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
 
@@ -97,8 +99,22 @@ class Recipe:
         fixed = {"seed_everything": run.seed, "trainer.enable_progress_bar": False}
         return as_flags([classes, self.base, *cases, classes, axes, fixed])
 
+    @property
+    def probes(self) -> Probing | None:
+        return None if self.probing is None else Probing.of(self.probing)
+
+    def with_data(self, path: str) -> "Recipe":
+        """For the hierarchy analysis `path` is the treebank, which a case with a path of its own does not use."""
+        if self.analysis != "hierarchy":
+            return self.overridden({"data.path": path}, None)
+        return replace(self, base=self.base | {"data.path": path}, probing={**(self.probing or {}), "treebank": path})
+
     def overridden(self, settings: Mapping[str, Any], seeds: int | None) -> "Recipe":
         """With `settings` on top of all others, and the same number of seeds everywhere if one is given."""
+        of_probes = {key: value for key, value in settings.items() if key.startswith("probing.")}
+        settings = {key: value for key, value in settings.items() if key not in of_probes}
+        probing = {key.removeprefix("probing."): _typed(value) for key, value in of_probes.items()}
+        probing = (self.probing or {}) | probing
         taken = {axis.key: f"the axis {name}; narrow it with --only" for name, axis in self.grid.items()}
         taken["seed_everything"] = "--seeds"
         for key in settings:
@@ -106,7 +122,9 @@ class Recipe:
                 raise InputError(f"--set {key}: that is set by {owner}")
         cases = self.cases if seeds is None else [replace(case, seeds=None) for case in self.cases]
         cases = cases + [Case(set=dict(settings))] * bool(settings)
-        return _checked(replace(self, cases=cases, seeds=self.seeds if seeds is None else seeds))
+        return _checked(
+            replace(self, cases=cases, probing=probing or None, seeds=self.seeds if seeds is None else seeds)
+        )
 
     def require_labels(self, axis: str, labels: Sequence[str]) -> None:
         if axis not in self.grid:
@@ -143,6 +161,14 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     except (TypeError, AttributeError):
         shape = "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
         raise InputError(f"{path}: the recipe is malformed: {shape}") from None
+
+
+def _typed(value: Any) -> Any:
+    """A value from the command line, read as it would be in the file."""
+    try:
+        return yaml.safe_load(value) if isinstance(value, str) else value
+    except yaml.YAMLError:
+        return value
 
 
 def _parse(path: Path, content: dict[str, Any]) -> Recipe:
@@ -216,8 +242,13 @@ def _checked(recipe: Recipe) -> Recipe:
         raise InputError(f"unknown analysis {recipe.analysis!r}; choose from {', '.join(ANALYSES)}")
     if not recipe.grid or not all(axis.values for axis in recipe.grid.values()):
         raise InputError("the grid needs an axis, and each axis a value")
-    if taken := [name for name in recipe.grid if name in _RESULT_COLUMNS.split()]:
+    probes = recipe.probes
+    if recipe.analysis == "hierarchy" and (not probes or probes.when):
+        raise InputError("the hierarchy analysis needs `probing`, for all runs")
+    if taken := [name for name in recipe.grid if name in f"{_RESULT_COLUMNS} {COLUMNS if probes else ''}".split()]:
         raise InputError(f"an axis cannot be called {taken[0]}, which is a column of the results")
     for axis, label in (condition for case in recipe.cases for condition in case.when.items()):
         recipe.require_labels(axis, [str(label)])
+    if probes and (unknown := [axis for axis in probes.when if axis not in recipe.grid]):
+        raise InputError(f"probing: the study has no axis {unknown[0]!r}; its axes are {', '.join(recipe.grid)}")
     return recipe

@@ -17,7 +17,7 @@ from datamodules.sources import portable
 from lightning_sva.runs import folders
 from lightning_sva.runs.executor import default_jobs, workers
 from lightning_sva.studies.collection import collect
-from lightning_sva.studies.layout import further_tests, is_done, run_folder, stored_runs
+from lightning_sva.studies.layout import FURTHER, further_tests, is_done, run_folder, stored_runs
 from lightning_sva.studies.recipes import Recipe, Run, load_recipe
 from lightning_sva.studies.reporting import write_study_report
 
@@ -54,8 +54,8 @@ def run_study(
         dry_run: only check the configs, and return the runs with their status.
     """
     require_at_least(1, jobs=jobs)
-    settings = ({} if data is None else {"data.path": portable(data)}) | dict(set or {})
-    plan = load_recipe(recipe).overridden(settings, seeds)
+    plan = load_recipe(recipe)
+    plan = (plan if data is None else plan.with_data(portable(data))).overridden(set or {}, seeds)
     study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
     wanted = plan.runs({axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()})
     runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
@@ -79,9 +79,8 @@ def run_study(
             done = [run for run in runs if is_done(study, run, further)]
             if done:
                 results = collect(study, plan, done)
-                folders.amend(
-                    study, missing=[run.name for run in runs if run not in done], versions=_versions(study, done)
-                )
+                missing = [run.name for run in runs if run not in done]
+                folders.amend(study, missing=missing, versions=_versions(study, done), **_probing(study, done))
                 write_study_report(study)
             if not failures:
                 folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - started, 1))
@@ -126,6 +125,15 @@ def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
     """The versions that trained the runs, which an upgrade between two calls leaves different."""
     used = pd.DataFrame([folders.read_provenance(run_folder(study, run))["versions"] for run in runs])
     return {name: " and ".join(used[name].dropna().unique()) for name in used}
+
+
+def _probing(study: Path, runs: list[Run]) -> dict[str, Any]:
+    """What the probed runs' provenances have in common."""
+    found = (folders.read_provenance(run_folder(study, run) / FURTHER).get("probing") for run in runs)
+    if not (first := next(filter(None, found), None)):
+        return {}
+    del first["unknown_share"], first["options"]["seed"]
+    return {"probing": first}
 
 
 def _status(study: Path, run: Run, further: Mapping[str, Any]) -> str:

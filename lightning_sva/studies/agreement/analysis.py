@@ -1,8 +1,10 @@
 """Puts the agreement study's report together. Every number in its prose is read from the results."""
 
 from datamodules.treebanks.catalog import SYNTHETIC
+from lightning_sva.report import probe_report
 from lightning_sva.report.figures import house_style
 from lightning_sva.report.page import Plot, Report, Section, Table, file_stem
+from lightning_sva.report.probe_findings import ProbeFindings
 from lightning_sva.report.wording import is_synthetic, name_of, provenance_facts, share
 from lightning_sva.studies.agreement import plots, published
 from lightning_sva.studies.agreement.similarity_section import similarity_section
@@ -29,7 +31,7 @@ _BASELINES = (
 def report(findings: Findings) -> Report:
     with house_style():
         sections = [_by_attractors(findings), _balanced(findings), _other_conditions(findings)]
-        sections += [*suite_sections(findings), similarity_section(findings), _learning(findings)]
+        sections += [*suite_sections(findings), similarity_section(findings), *_probes(findings), _learning(findings)]
     return Report(
         title=findings.recipe.title,
         lead=_LEAD,
@@ -47,8 +49,9 @@ def overview(findings: Findings) -> str:
 
 def _notices(findings: Findings) -> list[str]:
     notices = [SYNTHETIC] * any(map(is_synthetic, findings.provenance["data_classes"]))
-    if missing := findings.provenance["missing"]:
-        notices.append(f"{len(missing)} runs failed or are unfinished, and are left out: {', '.join(missing)}.")
+    if findings.probe_summary is not None:
+        notices += [notice for notice in probe_report.notices(findings.provenance) if notice not in notices]
+    notices += findings.missing_runs()
     if count := sum(runs_at_chance(findings, point) for point in findings.points):
         notices.append(
             f"{count} of the runs stayed at chance on their validation data. They failed to train, which is no finding "
@@ -109,6 +112,14 @@ def _other_conditions(findings: Findings) -> Section:
         caption = "accuracy by the subject's number, and by whether the last noun between subject and verb has it too."
         blocks += _tables(findings, "number", caption, ["subject_number", "last_intervening"])
     return Section("Distance, subject number and the last intervening noun", blocks)
+
+
+def _probes(findings: Findings) -> list[Section]:
+    if findings.probe_summary is None:
+        return []
+    return probe_report.probe_sections(
+        ProbeFindings(findings.probe_summary, findings.axes), findings.provenance["probing"]
+    )
 
 
 def _learning(findings: Findings) -> Section:

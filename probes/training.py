@@ -1,0 +1,68 @@
+"""The training loop of every probe: Adam, averaged weights, and early stopping on held-out items."""
+
+import copy
+import math
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+_FEWEST_STEPS, _MOST_STEPS = 40, 400  # between two checks; within these limits, one epoch
+_MOST_CHECKS = 60
+_PATIENCE = 3
+_SMALLEST_GAIN = 0.001  # in a score from 0 to 1; a loss must fall by five times this share
+_AVERAGE_EVERY = 4
+
+Probe = TypeVar("Probe", bound=nn.Module)
+
+
+class Verdict(NamedTuple):
+    """On held-out items. The higher `score` wins, and at equal scores the lower `loss`."""
+
+    score: float
+    loss: float
+
+
+def train(
+    probe: Probe,
+    losses: Iterator[Tensor],
+    steps_per_epoch: int,
+    judge: Callable[[Probe], Verdict],
+    learning_rate: float,
+) -> tuple[Probe, Verdict]:
+    """Steps on the endless `losses` of `probe` until three checks in a row improve neither score nor loss.
+
+    A check judges the mean of the weights since the last one. That mean is as good as weights whose learning rate has
+    been lowered, epochs sooner. The best such mean is returned.
+    """
+    optimizer = torch.optim.Adam(probe.parameters(), learning_rate, fused=True)
+    steps, mean = min(max(steps_per_epoch, _FEWEST_STEPS), _MOST_STEPS), copy.deepcopy(probe).requires_grad_(False)
+    best, verdict, record, failures = mean, Verdict(-math.inf, math.inf), Verdict(-math.inf, math.inf), 0
+    for _ in range(_MOST_CHECKS):
+        for step, loss in enumerate(islice(losses, steps)):
+            optimizer.zero_grad()
+            loss.backward()
+            optimizer.step()
+            if step % _AVERAGE_EVERY == 0:
+                for averaged, current in zip(mean.parameters(), probe.parameters(), strict=True):
+                    averaged.lerp_(current.detach(), 1 / (1 + step // _AVERAGE_EVERY))
+        found = judge(mean)
+        if not math.isfinite(found.loss):
+            raise FloatingPointError("a probe's training diverged")
+        if (found.score, -found.loss) > (verdict.score, -verdict.loss):
+            best, verdict = copy.deepcopy(mean), found
+        if found.score > record.score + _SMALLEST_GAIN or found.loss < record.loss * (1 - 5 * _SMALLEST_GAIN) - 1e-3:
+            record, failures = Verdict(max(record.score, found.score), min(record.loss, found.loss)), 0
+        elif (failures := failures + 1) == _PATIENCE:
+            break
+    return best, verdict
+
+
+def training_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively. Weights, and all test predictions, stay float32."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float32
+    is_native = device.type == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
+    return torch.bfloat16 if is_native and torch.backends.mkldnn.is_available() else torch.float32
