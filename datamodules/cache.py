@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from datamodules.files import replacing, sha256
 
-Arrays = Mapping[str, NDArray[Any] | list[str]]
+Arrays = Mapping[str, NDArray[Any] | list[Any]]
 
 
 def cache_folder() -> Path:
@@ -25,6 +25,11 @@ def cache_folder() -> Path:
 def digest(*parts: object) -> str:
     """A short hash of JSON-like values."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+def array_digest(*arrays: NDArray[Any]) -> str:
+    """A short hash of some arrays' bytes."""
+    return digest(*(hashlib.sha256(np.ascontiguousarray(array).data).hexdigest() for array in arrays))
 
 
 def code_version(*patterns: str) -> str:

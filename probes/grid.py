@@ -1,6 +1,5 @@
 """Every task at every layer, with its controls."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -13,7 +12,7 @@ import pandas as pd
 import torch
 from tqdm.auto import tqdm
 
-from datamodules.cache import digest
+from datamodules.cache import array_digest, digest
 from datamodules.errors import InputError
 from datamodules.files import sha256
 from datamodules.sequences import Array
@@ -152,10 +151,7 @@ class Grid:
             activations.rows,
             *(a for own in task.items.values() for a in own if a is not None),
         ]
-        hashes = [
-            hashlib.sha256(np.ascontiguousarray(each)).hexdigest()
-            for each in arrays + [treebank.heads] * task.is_structural
-        ]
+        hashes = array_digest(*arrays, *[treebank.heads] * task.is_structural)
         settings = {
             name: value for name, value in asdict(options).items() if name in ("probe", "width", "rank", "seed")
         }

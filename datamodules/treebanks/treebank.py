@@ -1,6 +1,5 @@
 """A whole treebank in flat arrays."""
 
-import hashlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -10,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from datamodules.cache import Arrays, digest
+from datamodules.cache import Arrays, array_digest
 from datamodules.errors import InputError
 from datamodules.sequences import Array, Sequences, TypeTable, word_codes
 from datamodules.splits import Split, split_by_key
@@ -86,7 +85,7 @@ class Treebank:
     def text_digest(self, rows: Array) -> str:
         """Equal only for the same sentences, word for word, in the same order."""
         chosen = self.words.take(rows)
-        return digest(*(hashlib.sha256(a).hexdigest() for a in (word_codes(self.types)[chosen.values], chosen.offsets)))
+        return array_digest(word_codes(self.types)[chosen.values], chosen.offsets)
 
     @cached_property
     def keys(self) -> Array:
@@ -164,7 +163,7 @@ def as_arrays(sentences: Iterable[tuple[Part, Annotated]]) -> Arrays:
         flat["parts"].append(PARTS.index(part))
         names.append(sentence.identifier or f"{sentence.path.name}:{sentence.line}")
     arrays: dict[str, Any] = {name: np.array(values, np.int32) for name, values in flat.items()}
-    return arrays | {
+    arrays |= {
         "offsets": np.cumsum([0, *flat["lengths"]]),
         "types": types.types,
         "names": names,
@@ -174,3 +173,4 @@ def as_arrays(sentences: Iterable[tuple[Part, Annotated]]) -> Arrays:
         "places": np.concatenate([np.zeros(0, np.int64), *(places for places, _, _ in columns.values())]),
         "codes": np.concatenate([np.zeros(0, np.int32), *(codes for _, codes, _ in columns.values())]),
     }
+    return arrays

@@ -147,7 +147,7 @@ def _fingerprint(module: nn.Module) -> str:
     weights = hashlib.sha256()
     for name, tensor in [*module.named_parameters(), *module.named_buffers()]:
         weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
-        weights.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy())
+        weights.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     classes = {kind for part in module.modules() for kind in type(part).__mro__}
     files = {Path(file) for kind in classes if (file := getattr(inspect.getmodule(kind), "__file__", None))}
     code = sorted(map(sha256, files | {*Path(__file__).parent.glob("*.py")}))

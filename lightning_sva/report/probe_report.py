@@ -1,6 +1,6 @@
 """The report on probes, for one model or for a study's."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -52,11 +52,7 @@ def probe_sections(findings: ProbeFindings, probing: Mapping[str, Any]) -> list[
     )
     shares = [findings.by_layer(model, task, "unknown_share") for model in findings.models for task in findings.tasks]
     has_unknown = any(row.value > 0 for rows in shares for row in rows.values())
-    controls = [
-        _by_layer(findings, name, text, lambda _, name=name: name)
-        for name, text in _FURTHER.items()
-        if name in findings.metrics
-    ]  # type: ignore[misc]
+    controls = [_by_layer(findings, name, text, name) for name, text in _FURTHER.items() if name in findings.metrics]
     sections = [
         Section("Probes by layer", [_method(probing), *_views(findings, "")]),
         Section("Probes on known words only", [known, *_views(findings, "_known")] if has_unknown else []),
@@ -69,7 +65,7 @@ def probe_sections(findings: ProbeFindings, probing: Mapping[str, Any]) -> list[
 def overview(findings: ProbeFindings, suffix: str = "") -> Table:
     """Each task's best layer beside its controls."""
     rows: list[Row] = []
-    for model, task in _cases(findings, lambda task: findings.score(task) + suffix):
+    for model, task in _cases(findings, "{score}" + suffix):
         score = findings.score(task)
         best = findings.best_layer(model, task, score + suffix)
         found = findings.by_layer(model, task, score + suffix)[best]
@@ -136,36 +132,38 @@ def _method(probing: Mapping[str, Any]) -> str:
 
 def _views(findings: ProbeFindings, suffix: str) -> list[Plot | Table]:
     stem, models, plots = f"probe-by-layer{suffix.replace('_', '-')}", findings.models, list[Plot | Table]()
-    if not _cases(findings, lambda task: findings.score(task) + suffix):
+    if not _cases(findings, "{score}" + suffix):
         return []
     caption = "Test score by layer, with 95% intervals. The star is the best layer; the grey lines need no vectors."
     for start in range(0, len(models), _MODELS_IN_A_FIGURE):
         with house_style():
             figure = probe_plots.by_layer(findings, models[start : start + _MODELS_IN_A_FIGURE], suffix)
         plots.append(Plot(f"{stem}-{start // _MODELS_IN_A_FIGURE + 1}" if start else stem, caption, figure))
-    table = _by_layer(
-        findings, stem, "Test score by layer; * marks the best.", lambda task: findings.score(task) + suffix
-    )
+    table = _by_layer(findings, stem, "Test score by layer; * marks the best.", "{score}" + suffix)
     return [*plots, overview(findings, suffix), table]
 
 
-def _by_layer(findings: ProbeFindings, name: str, caption: str, metric_of: Callable[[str], str]) -> Table:
+def _by_layer(findings: ProbeFindings, name: str, caption: str, metric: str) -> Table:
     rows = []
-    for model, task in _cases(findings, metric_of):
-        row, best = _labels(findings, model, task), findings.best_layer(model, task, metric_of(task))
-        for layer, each in findings.by_layer(model, task, metric_of(task)).items():
+    for model, task in _cases(findings, metric):
+        row, best = (
+            _labels(findings, model, task),
+            findings.best_layer(model, task, metric.format(score=findings.score(task))),
+        )
+        for layer, each in findings.by_layer(model, task, metric.format(score=findings.score(task))).items():
             row["layer", str(layer)] = "*" * (layer == best) + share(each.value, 2 if name.startswith("mdl") else 3)
         rows.append(row)
     stem = "probe-" + name.removeprefix("probe-").replace("_", "-")
     return Table.of_rows(stem, caption, rows, n_labels=1 + any(findings.models))
 
 
-def _cases(findings: ProbeFindings, metric_of: Callable[[str], str]) -> list[tuple[str, str]]:
+def _cases(findings: ProbeFindings, metric: str) -> list[tuple[str, str]]:
+    """The models and tasks that have `metric`, in which {score} stands for the task's main one."""
     return [
         (model, task)
         for model in findings.models
         for task in findings.tasks
-        if findings.by_layer(model, task, metric_of(task))
+        if findings.by_layer(model, task, metric.format(score=findings.score(task)))
     ]
 
 

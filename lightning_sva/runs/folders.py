@@ -56,7 +56,7 @@ def require_unused(folder: Path, kind: str) -> None:
         raise InputError(f"{folder} already holds results; choose another --out")
 
 
-def begin(folder: Path, kind: str, config: dict[str, Any], packages: Sequence[str] = (), **facts: object) -> None:
+def begin(folder: Path, kind: str, config: dict[str, Any], packages: Sequence[str] = (), /, **facts: object) -> None:
     """Records what is about to be made in the folder. `packages` are further ones whose versions matter."""
     versions = {"python": platform.python_version()} | {name: version(name) for name in (*_PACKAGES, *packages)}
     _write_provenance(
