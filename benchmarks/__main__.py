@@ -8,10 +8,16 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import commands, scoring, study, training
+from benchmarks import commands, probing, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
-PARTS = {"training": training.run, "study": study.run, "scoring": scoring.run, "commands": commands.run}
+PARTS = {
+    "training": training.run,
+    "study": study.run,
+    "scoring": scoring.run,
+    "probing": probing.run,
+    "commands": commands.run,
+}
 
 
 def main() -> None:

@@ -1,7 +1,6 @@
 """Scoring with GPT-2 against minicons, and with BERT against a plain batched transformers loop."""
 
 import importlib.util
-import time
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -11,7 +10,7 @@ import pandas as pd
 import torch
 
 import lightning_sva as sva
-from benchmarks.workload import Workload, print_row, with_range
+from benchmarks.workload import Workload, print_row, timed, with_range
 
 CAUSAL, MASKED = "openai-community/gpt2", "google-bert/bert-base-uncased"
 
@@ -50,22 +49,16 @@ def _compare(workload: Workload, model: str, suite: str, method: str, rows: int 
     pairs = sva.load_suite(suite).items[["good", "bad"]][:rows]
     pairs = pairs[: max(1, round(len(pairs) * workload.scale))]
     scorers = (sva.load_scorer(model, device=workload.device) for _ in range(workload.repeats))
-    timings = [_timed(sva.score, scorer, pairs, method=method) for scorer in scorers]
+    timings = [timed(sva.score, scorer, pairs, method=method) for scorer in scorers]
     times, items = [seconds for seconds, _ in timings], timings[0][1]
     items = items[items["skipped"] == ""]
     trial = items[: 16 if method == "pll" else 256 if method == "masked" else 128]
-    batch = min(_BATCH_SIZES, key=lambda size: _timed(theirs, trial, size)[0])
-    seconds, scores = _timed(theirs, items, batch)
+    batch = min(_BATCH_SIZES, key=lambda size: timed(theirs, trial, size)[0])
+    seconds, scores = timed(theirs, items, batch)
     difference = np.abs(np.reshape(scores, (-1, 2)) - items[["logp_good", "logp_bad"]].to_numpy()).max()
     ratios = with_range([seconds / ours for ours in times], ".1f")
     cells = f"{len(items):,}", batch, f"{seconds:.1f}", with_range(times, ".1f"), ratios, f"{difference:.0e}"
     print_row(f"{model.partition('/')[2]}, {method}", suite, *cells)
-
-
-def _timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = function(*arguments, **options)
-    return time.perf_counter() - start, result
 
 
 def _minicons(scorer: Any, pairs: pd.DataFrame, batch: int) -> list[float]:

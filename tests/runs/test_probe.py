@@ -1,0 +1,128 @@
+import json
+
+import pandas as pd
+import pytest
+import torch
+
+import lightning_sva as sva
+from datamodules.errors import InputError
+from lightning_sva.cli.main import main
+from lightning_sva.report.probe_findings import ProbeFindings
+from lightning_sva.report.probe_report import HEIGHTS, depth_trend
+
+QUICK = ["--train-size=60", "--width=16"]
+
+
+def test_the_command_writes_tables_that_agree_and_a_second_run_trains_nothing(trained, tmp_path, capsys, monkeypatch):
+    flags = ["probe", str(trained("LanguageModel")), "constructed", "--tasks=pos, Arc,distance", *QUICK]
+    assert main([*flags, f"--out={tmp_path / 'a'}"]) == 0
+    assert "synthetic" in capsys.readouterr().out
+    results, items = pd.read_csv(tmp_path / "a/results.csv"), pd.read_parquet(tmp_path / "a/items.parquet")
+    assert list(results) == ["task", "layer", "metric", "value", "n", "low", "high"]
+    assert 0 < (~items["known"]).sum() < len(items)
+    for (task, layer), own in items.groupby(["task", "layer"]):
+        found, score = (
+            results.query(f"task == {task!r} and layer == {layer}").set_index("metric"),
+            "uuas" if task == "distance" else "accuracy",
+        )
+        assert ((own["gold"] == own["predicted"]) == own["correct"]).all() and found["n"][score] == len(own)
+        for name in own.filter(like="correct").dropna(axis=1):
+            metric = name.replace("correct", score)
+            assert found["value"][metric] == pytest.approx(own[name].mean())
+            assert found["value"][f"{metric}_known"] == pytest.approx(own[name][own["known"]].mean())
+    pos = results.query("task == 'pos' and layer == 1").set_index("metric")["value"]
+    assert pos["selectivity"] == pytest.approx(pos["accuracy"] - pos["accuracy_control"])
+    assert {"accuracy_majority", "accuracy_untrained", "accuracy_distance", "uuas_chain"} < {*results["metric"]}
+    assert main([*flags, f"--out={tmp_path / 'a'}"]) == 2
+    monkeypatch.setattr("probes.grid.Features", None)
+    assert main([*flags, f"--out={tmp_path / 'b'}"]) == 0
+    assert (tmp_path / "a/results.csv").read_bytes() == (tmp_path / "b/results.csv").read_bytes()
+    page = (tmp_path / "a/report.html").read_text()
+    sva.rebuild_report(tmp_path / "a")
+    assert (tmp_path / "a/report.html").read_text() == page
+
+
+class Letters(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.embedding = torch.nn.Embedding(128, 8)
+
+    def word_vectors(self, sentences):
+        return [self.embedding(torch.tensor([[ord(word[0]) for word in words] for words in sentences]))]
+
+
+def test_a_users_own_module_and_label_column(tmp_path):
+    rows = [(n, f"{letter}{n}", letter in "aeiou") for n in range(200) for letter in "abcde"]
+    pd.DataFrame(rows, columns=["Sentence", "Word", "<b>$x^$"]).to_csv(tmp_path / "mine.csv", index=False)
+    found = sva.probe(Letters(), tmp_path / "mine.csv", out=tmp_path / "out").set_index("metric")["value"]
+    assert found["accuracy"] == found["accuracy_untrained"] == 1 and found["accuracy_majority"] == pytest.approx(0.6)
+    assert found["accuracy_control"] < 0.75 and "<b>" not in (tmp_path / "out/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flag", "cause"),
+    [
+        ("--tasks=uncle", "no labels for the task 'uncle'"),
+        ("--layers=5", "layers 0 to 1, not 5"),
+        ("--layers=-1", "whole numbers"),
+        ("--probe=svm", "mlp, linear"),
+        ("--controls=shuffle", "untrained, selectivity"),
+        ("--fit-on=dev", "needs files with dev"),
+        ("--test-share=1", "train split empty"),
+    ],
+)
+def test_a_mistake_is_named_before_any_folder_is_made(trained, tmp_path, capsys, flag, cause):
+    assert main(["probe", str(trained()), "constructed", flag, f"--out={tmp_path / 'out'}"]) == 2
+    assert cause in capsys.readouterr().err and not (tmp_path / "out").exists()
+
+
+def test_a_model_trained_on_nouns_reads_no_sentences_however_it_is_given(tiny, tmp_path):
+    sva.fit(tiny, {"data.nouns_only": True, "trainer.max_epochs": 1}, out=tmp_path)
+    for load in (sva.load_scorer, sva.load_encoder):
+        for model in (tmp_path, sva.load_model(tmp_path)):
+            with pytest.raises(InputError, match="nouns alone"):
+                load(model)
+
+
+@pytest.mark.parametrize(
+    ("best", "reach", "verdict"),
+    [
+        ("1123", 0.01, "holds"),
+        ("1324", 0.01, "holds in part"),
+        ("2221", 0.01, "does not hold"),
+        ("1123", 0.2, "holds, within noise"),
+    ],
+)
+def test_the_verdict_on_depth(best, reach, verdict):
+    rows = [
+        (task, layer, "accuracy", 0.7 + 0.1 * (layer == int(peak)), 9)
+        for task, peak in zip(HEIGHTS, best, strict=True)
+        for layer in range(5)
+    ]
+    table = pd.DataFrame(rows, columns=["task", "layer", "metric", "value", "n"]).eval(
+        f"low = value - {reach}\nhigh = value + {reach}"
+    )
+    assert depth_trend(ProbeFindings(table))[0].cells["", "trend"].tolist() == [verdict]
+
+
+def test_the_hierarchy_study_on_ones_own_treebank(tmp_path):
+    sva.export_data("constructed", tmp_path / "mine.conllu", size=300)
+    small = {"model.network.layers": 2, "model.network.hidden_width": 16, "trainer.max_epochs": 1}
+    probes = {"probing.fit_on": "train", "probing.tasks": "pos", "probing.width": "16", "probing.controls": "none"}
+    options = {"data": tmp_path / "mine.conllu", "only": {"source": ["parser", "lm"]}, "set": small | probes, "jobs": 1}
+    results = sva.run_study("hierarchy", out=tmp_path / "out", **options)
+    assert results.query("metric == 'accuracy'").groupby("source")["layer"].nunique().to_dict() == {
+        "lm": 3,
+        "parser": 3,
+    }
+    assert {"uas", "perplexity"} < {*pd.read_csv(tmp_path / "out/source_summary.csv")["metric"]}
+    assert json.loads((tmp_path / "out/provenance.json").read_text())["probing"]["treebank"] == "mine.conllu"
+    assert (tmp_path / "out/figures/probe-by-layer.pdf").exists()
+    assert {*sva.run_study("hierarchy", out=tmp_path / "out", dry_run=True, **options)["status"]} == {"finished"}
+
+
+@pytest.mark.pretrained
+def test_bert_tags_gum_far_better_than_the_majority(tmp_path):
+    options = {"tasks": "pos", "layers": 3, "controls": "none", "train_size": 100, "out": tmp_path}
+    found = sva.probe("google-bert/bert-base-uncased", "gum", **options).set_index("metric")["value"]
+    assert found["accuracy"] > max(0.85, found["accuracy_majority"] + 0.1)
