@@ -22,7 +22,7 @@ from probes.protocols import HasFingerprint, NoVector, WordEncoder
 
 log = logging.getLogger(__name__)
 
-_WORDS_AT_ONCE = 1024
+_WORDS_AT_ONCE = 3072
 _WORTH_A_WORD = 1 << 30  # bytes
 
 

@@ -21,7 +21,7 @@ from probes.tasks import Task, is_scored
 from probes.training import Verdict, train
 
 _WORDS_AT_ONCE = 512
-_LEARNING_RATE = 0.02  # for inputs of unit length
+_LEARNING_RATE = 0.004  # for inputs of unit length
 _CORRELATED_LENGTHS = 5, 50
 
 

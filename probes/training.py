@@ -12,6 +12,7 @@ from torch import Tensor, nn
 _FEWEST_STEPS, _MOST_STEPS = 40, 400  # between two checks; within these limits, one epoch
 _MOST_CHECKS = 60
 _PATIENCE = 3
+_SLOWDOWN = 0.25  # of the learning rate, after a check without gain
 _SMALLEST_GAIN = 0.001  # in a score from 0 to 1; a loss must fall by five times this share
 _AVERAGE_EVERY = 4
 
@@ -57,6 +58,8 @@ def train(
             record, failures = Verdict(max(record.score, found.score), min(record.loss, found.loss)), 0
         elif (failures := failures + 1) == _PATIENCE:
             break
+        else:
+            optimizer.param_groups[0]["lr"] *= _SLOWDOWN
     return best, verdict
 
 

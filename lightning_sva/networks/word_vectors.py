@@ -3,7 +3,7 @@
 import copy
 import hashlib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.metadata import version
 from itertools import accumulate
 from pathlib import Path
@@ -15,6 +15,7 @@ from torch import Tensor, nn
 
 from datamodules.cache import digest
 from datamodules.files import sha256
+from datamodules.sequences import Array
 from datamodules.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from datamodules.words import WordTokenizer
 from lightning_sva.networks.base import Network
@@ -23,6 +24,9 @@ from lightning_sva.networks.products import FastProducts
 from probes.protocols import NoVector
 
 Pooling = Literal["mean", "first", "last"]
+
+_PIECES_AT_ONCE = 1024
+_MOST_PADDING = 64  # pieces; about what one more pass over the weights costs
 
 
 class NetworkVectors:
@@ -94,21 +98,24 @@ class PretrainedVectors:
 
     def word_vectors(self, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
         encodings = self._encode([" ".join(words) for words in sentences])
-        rows = [torch.tensor(self.lead + each.ids, dtype=torch.int64) for each in encodings]
-        weights = np.zeros((len(rows), max(map(len, sentences)), max(map(len, rows))), np.float32)
+        rows, shares = [self.lead + each.ids for each in encodings], []
         for index, (words, encoding) in enumerate(zip(sentences, encodings, strict=True)):
             if len(rows[index]) > self.max_tokens:
                 raise NoVector(index, f"it has {len(rows[index]):,} pieces, and the model takes {self.max_tokens:,}")
-            weights[index, : len(words), len(self.lead) : len(rows[index])] = self._shares(index, words, encoding)
-        ids, real = (
-            nn.utils.rnn.pad_sequence(each, batch_first=True).to(self.model.device)
-            for each in (rows, [*map(torch.ones_like, rows)])
-        )
-        no_cache = {"use_cache": False} if getattr(self.model.config, "use_cache", False) else {}
-        with FastProducts():
-            layers = self.model(input_ids=ids, attention_mask=real, output_hidden_states=True, **no_cache).hidden_states
-        shares = torch.from_numpy(weights).to(ids.device)  # (sentences, words, pieces)
-        return [shares @ layer.float() for layer in layers]
+            shares.append(self._shares(index, words, encoding))
+        layers: list[Tensor] = []
+        for group in _of_like_length(np.array([*map(len, rows)])):
+            ids = np.zeros((len(group), len(rows[group[0]])), np.int64)
+            real, weights = np.zeros_like(ids), np.zeros((len(ids), max(map(len, sentences)), ids.shape[1]), np.float32)
+            for place, index in enumerate(group):
+                end = len(rows[index])
+                ids[place, :end], real[place, :end] = rows[index], 1
+                weights[place, : len(shares[index]), len(self.lead) : end] = shares[index]
+            pooled = self._pooled(*(torch.from_numpy(each).to(self.model.device) for each in (ids, real, weights)))
+            layers = layers or [each.new_empty(len(rows), *each.shape[1:]) for each in pooled]
+            for layer, part in zip(layers, pooled, strict=True):
+                layer[group] = part
+        return layers
 
     def knows(self, word: str) -> bool:
         return self.tokenizer.unk_token_id not in self._encode([word], framed=False)[0].ids
@@ -123,12 +130,19 @@ class PretrainedVectors:
         tokenizer = self.tokenizer.backend_tokenizer.to_str(), self.lead, version("tokenizers")
         return digest(_fingerprint(self.model), str(config), tokenizer, self.pooling, version("transformers"))
 
+    def _pooled(self, ids: Tensor, real: Tensor, weights: Tensor) -> list[Tensor]:
+        """`ids` and `real` are (sentences, pieces), and `weights` is (sentences, words, pieces)."""
+        no_cache = {"use_cache": False} if getattr(self.model.config, "use_cache", False) else {}
+        with FastProducts():
+            layers = self.model(input_ids=ids, attention_mask=real, output_hidden_states=True, **no_cache).hidden_states
+        return [weights @ layer.float() for layer in layers]
+
     def _encode(self, texts: list[str], framed: bool = True) -> Any:
         """Text never makes a special token."""
         options = {"add_special_tokens": framed, "split_special_tokens": True, "truncation": False, "padding": False}
         return self.tokenizer(texts, verbose=False, **options).encodings
 
-    def _shares(self, index: int, words: Sequence[str], encoding: Any) -> np.ndarray:
+    def _shares(self, index: int, words: Sequence[str], encoding: Any) -> Array:
         """(words, pieces): each piece's weight in each word. A piece that is a lone space is in none."""
         ends = np.array(list(accumulate(len(word) + 1 for word in words)))[:, None] - 1
         starts, (first, last) = ends - [[len(word)] for word in words], np.array(encoding.offsets).reshape(-1, 2).T
@@ -140,6 +154,16 @@ class PretrainedVectors:
         if self.pooling != "mean":
             covers &= covers.cumsum(1) == (1 if self.pooling == "first" else covers.sum(1, keepdims=True))
         return np.asarray(covers / covers.sum(1, keepdims=True))
+
+
+def _of_like_length(lengths: Array) -> Iterator[list[int]]:
+    """Groups of indices, each led by its longest. One web address must not pad a whole batch to its length."""
+    waiting = np.argsort(-lengths, kind="stable")
+    while len(waiting):
+        padding = np.cumsum(lengths[waiting[0]] - lengths[waiting])
+        count = min(np.count_nonzero(padding <= _MOST_PADDING), max(1, _PIECES_AT_ONCE // lengths[waiting[0]]))
+        yield waiting[:count].tolist()
+        waiting = waiting[count:]
 
 
 def _fingerprint(module: nn.Module) -> str:
