@@ -71,6 +71,14 @@ def _time_commands(workload: Workload, rows: int) -> None:
         "sva.evaluate",
         f"{run!r}, {pairs!r}, out={run + '-b'!r}",
     )
+    treebank, name = ("ewt", "all of EWT") if rows > 100_000 else ("gum", "GUM's six documents")
+    probe = ["probe", run, treebank, "--tasks=pos,arc", f"--out={run}-c"]
+    row(
+        f"probe pos and arc on {name}",
+        probe,
+        "sva.probe",
+        f"{run!r}, {treebank!r}, tasks='pos,arc', seed=1, out={run + '-d'!r}",
+    )
     only = {"cell": "lstm", "objective": "classifier"}
     flags = [
         f"--data={corpus}",

@@ -3,6 +3,7 @@
 import os
 import threading
 import time
+import warnings
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -30,7 +31,9 @@ def workers(jobs: int, threads: int) -> Iterator[Executor]:
     environment = dict.fromkeys(_THREAD_SETTINGS, str(threads))
     pool = loky.ProcessPoolExecutor(jobs, initializer=_start, initargs=(os.getpid(),), env=environment)
     try:
-        yield pool
+        with warnings.catch_warnings():  # loky renews a worker that has grown, as one does in any larger run
+            warnings.filterwarnings("ignore", "A worker was restarted")
+            yield pool
     finally:
         pool.shutdown(kill_workers=True)
 

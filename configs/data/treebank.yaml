@@ -1,0 +1,2 @@
+data:
+  class_path: TreebankDataModule
