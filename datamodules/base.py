@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
+import numpy as np
 import pandas as pd
 import torch
 from lightning import LightningDataModule
@@ -13,9 +15,10 @@ from datamodules.batches import Examples, Loader, Task
 from datamodules.cache import digest
 from datamodules.errors import InputError, require_at_least, require_share
 from datamodules.files import sha256
-from datamodules.overlap import TrainingRecord
+from datamodules.overlap import SEEN, TrainingRecord, recognize
+from datamodules.sequences import Sequences
 from datamodules.splits import Split
-from datamodules.vocabulary import Vocabulary
+from datamodules.vocabulary import UNKNOWN, Vocabulary, with_unknowns
 
 
 @dataclass(kw_only=True, eq=False)
@@ -42,6 +45,8 @@ class SentenceDataModule(LightningDataModule, ABC):
     """A word enters the vocabulary if the training rows hold it this often."""
     vocabulary_size: int | None = 50_000
     """Cap on the number of words in the vocabulary."""
+
+    tasks: ClassVar[tuple[Task, ...]] = ("lm", "grammaticality", "number", "inflection")  # those that it can serve
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -74,6 +79,11 @@ class SentenceDataModule(LightningDataModule, ABC):
         """Equal for two DataModules only if neither's test rows can be the other's training rows."""
         return digest(list(self.hashes.values()), self.test_share, self.validation_share, self.split_seed)
 
+    @property
+    def notices(self) -> list[str]:
+        """What a reader of results on this data must know."""
+        return []
+
     def bind(self, task: Task, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Sets the task to make examples for, the vocabulary to encode with, and what the model has met."""
         if not self._encoded or (task, vocabulary) != (self.task, self.vocabulary) or record is not self.record:
@@ -105,6 +115,18 @@ class SentenceDataModule(LightningDataModule, ABC):
 
     def predict_dataloader(self) -> Loader:
         return Loader(self.examples("predict"), self.eval_batch_size)
+
+    def _as_ids(self, text: Sequences, types: list[str], split: Split) -> tuple[Sequences, pd.DataFrame]:
+        """Whole sentences of indices into `types` in the model's vocabulary, and the columns that all `items` have."""
+        words = text.with_values(self.vocabulary.word_ids(types)[text.values])
+        if split == "train":
+            words = words.with_values(with_unknowns(words.values, self.vocabulary))
+        seen = np.zeros(len(words), bool)
+        if split in ("validation", "test") and self.record.split_id != self.split_id:
+            seen = recognize(words, self.vocabulary, self.record.sentence_keys)
+        items = pd.DataFrame({} if split == "train" else {"sentence": pd.array(text.texts(types), "str")})
+        unknown = words.sums(words.values == UNKNOWN)
+        return words, items.assign(words=words.lengths, unknown_words=unknown, skipped=np.where(seen, SEEN, ""))
 
     def _cap(self, split: Split) -> int | None:
         return {"train": self.train_size, "validation": self.validation_size}.get(split, self.test_size)

@@ -52,8 +52,13 @@ def extracted(
     sentences: Array,
     layers: Sequence[int] = (),
     progress: bool = True,
+    role: str = "",
 ) -> Iterator[Activations]:
-    """The vectors of some `sentences` at some `layers`, or at all. Those of a model with a fingerprint are kept."""
+    """The vectors of some `sentences` at some `layers`, or at all. Those of a model with a fingerprint are kept.
+
+    Args:
+        role: tells a control from the model that it was copied from, whose fingerprint it may have inherited.
+    """
     sentences = sentences[np.lexsort((sentences, -treebank.words.lengths[sentences]))]  # the longest fail first
     places = treebank.places(sentences)
     rows = np.full(len(treebank.words.values), -1)
@@ -62,7 +67,7 @@ def extracted(
     (root := cache_folder() / "activations").mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         if isinstance(encoder, HasFingerprint):
-            folder = root / digest(encoder.fingerprint(), treebank.text_digest(sentences), sha256(Path(__file__)))
+            folder = root / digest(encoder.fingerprint(), role, treebank.text_digest(sentences), sha256(Path(__file__)))
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="temporary-", dir=root)))
         activations = Activations(folder, rows, widths)
@@ -79,9 +84,13 @@ def layer_widths(encoder: WordEncoder, treebank: Treebank, sentence: int, layers
     """Tries the encoder on one sentence."""
     with _frozen(encoder):
         widths = [each.shape[2] for each in _encode(encoder, treebank, np.array([sentence]))]
-    if layers and max(layers) >= len(widths):
-        raise InputError(f"the model has the layers 0 to {len(widths) - 1}, not {max(layers)}")
+    require_layers(layers, len(widths) - 1)
     return {layer: widths[layer] for layer in layers or range(len(widths))}
+
+
+def require_layers(layers: Sequence[int], deepest: int) -> None:
+    if max(layers, default=0) > deepest:
+        raise InputError(f"the model has the layers 0 to {deepest}, not {max(layers)}")
 
 
 def _make_room(folder: Path, size: int) -> None:

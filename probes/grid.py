@@ -45,12 +45,17 @@ class Outcome:
 
 
 class Grid:
-    """A treebank's split and tasks. Making one raises for whatever the treebank cannot give."""
+    """A treebank's split and tasks. Making one raises for whatever the treebank cannot give.
 
-    def __init__(self, treebank: Treebank, options: Options) -> None:
+    Args:
+        barred: sentences that may not test.
+    """
+
+    def __init__(self, treebank: Treebank, options: Options, barred: Array | None = None) -> None:
         self.treebank, self.options = treebank, options
         self.split = treebank.split(fit_on=options.fit_on, test_share=options.test_share, seed=options.split_seed)
         self.split["train"] = self.split["train"][: options.train_size]
+        self.split["test"] = self.split["test"][~np.isin(self.split["test"], [] if barred is None else barred)]
         if empty := [part for part, rows in self.split.items() if not len(rows)]:
             raise InputError(f"{treebank.name}: {len(treebank):,} sentences leave the {empty[0]} split empty")
         tasks = {}
@@ -81,9 +86,12 @@ class Grid:
             encoders["_untrained"] = untrained_twin(encoder, self.options.seed)
         sentences, unknown = np.concatenate(list(self.split.values())), self.unknown_words(encoder)
         tables = {task.name: self._describe(task, unknown) for task in self.tasks}
+        extract = partial(
+            extracted, treebank=self.treebank, sentences=sentences, layers=self.options.layers, progress=progress
+        )
         with ExitStack() as stack:
             stored = {
-                suffix: stack.enter_context(extracted(each, self.treebank, sentences, self.options.layers, progress))
+                suffix: stack.enter_context(extract(each, role=suffix and f"untrained {self.options.seed}"))
                 for suffix, each in encoders.items()
             }
             del encoders

@@ -1,7 +1,8 @@
 """The settings of a probing run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Literal
 
 from datamodules.errors import InputError, require_at_least, require_one_of, require_share
@@ -52,8 +53,11 @@ class Options:
         require_one_of(Probe, probe=self.probe)
         require_one_of(FitOn, fit_on=self.fit_on)
         for name in ("width", "rank", "seed", "split_seed", *["train_size"] * (self.train_size is not None)):
-            if not isinstance(value := getattr(self, name), int) or value >= 2**32:
+            if not isinstance(value := getattr(self, name), Integral) or int(value) >= 2**32:
                 raise InputError(f"{name} must be a whole number below 2**32, not {value!r}")
+            object.__setattr__(self, name, int(value))
+        if not isinstance(self.test_share, int | float):
+            raise InputError(f"test_share must be a number such as 0.1, not {self.test_share!r}")
         require_at_least(1, width=self.width, rank=self.rank, train_size=self.train_size)
         require_at_least(0, seed=self.seed, split_seed=self.split_seed)
         require_share(test_share=self.test_share)
@@ -62,5 +66,5 @@ class Options:
 
 
 def _listed(given: object) -> list[str]:
-    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Sequence) else [given]
+    parts = given.split(",") if isinstance(given, str) else given if isinstance(given, Iterable) else [given]
     return list(dict.fromkeys(text for part in parts if part is not None and (text := str(part).strip())))

@@ -58,7 +58,11 @@ class Task:
 def default_tasks(treebank: Treebank) -> list[str]:
     """Those of Blevins et al. that the treebank has labels for, and any columns of the user's own."""
     standard = [name for name in ("pos", *ANCESTORS) if _column(treebank, name)] + ["arc"] * _has_arcs(treebank)
-    return standard + [name for name in treebank.columns if name not in (*standard, *_PUNCTUATION) and "." not in name]
+    return standard + [
+        name
+        for name in treebank.columns
+        if name not in (*standard, *_PUNCTUATION) and not name.startswith(("feats.", "misc."))
+    ]
 
 
 def make_task(name: str, treebank: Treebank, split: Mapping[Split, Array], seed: int) -> Task:
@@ -67,8 +71,13 @@ def make_task(name: str, treebank: Treebank, split: Mapping[Split, Array], seed:
     heads = np.where(treebank.heads > 0, treebank.words.spread(treebank.words.starts) + treebank.heads - 1, -1)
     plain = column_name(name).replace("_", "-")
 
+    if plain in _WITH_ARCS and _has_arcs(treebank) and column_name(name) in treebank.columns:
+        raise InputError(f"{treebank.name}: its column {name} has the name of a built-in task; rename the column")
+
     def task(kind: Kind, classes: list[str], items: Callable[[Array], Items], column: str = "") -> Task:
-        shown = column.rpartition(".")[2] if column and plain not in ("pos", "arc-label") and "." not in name else plain
+        shown = (
+            plain if not column or plain in ("pos", "arc-label") else column if "." in name else column.split(".")[-1]
+        )
         return _checked(Task(shown, kind, classes, {part: items(own) for part, own in words.items()}, column), treebank)
 
     if plain in ("arc", "arc-matched") and _has_arcs(treebank):
@@ -174,6 +183,11 @@ def _checked(task: Task, treebank: Treebank) -> Task:
             raise InputError(f"{treebank.name}: the task {task.name} has no items among the {part} sentences")
     if len(task.classes) > MAX_CLASSES:
         raise InputError(f"{treebank.name}: the task {task.name} has more than {MAX_CLASSES:,} different labels")
+    spellings = {name.lower(): name for name in task.classes}
+    if "." not in task.column and task.column not in (*ANCESTORS, *_PUNCTUATION) and len(spellings) < len(task.classes):
+        one = next(name for name in task.classes if spellings[name.lower()] != name)
+        labels = f"{one!r} and {spellings[one.lower()]!r}"
+        raise InputError(f"{treebank.name}: the labels {labels} of {task.name} differ in letter case alone")
     if not task.is_structural and len(np.unique(task.items["train"].labels)) < 2:
         raise InputError(f"{treebank.name}: the task {task.name} has a single label, and empty cells are left out")
     return task

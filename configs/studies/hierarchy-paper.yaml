@@ -30,3 +30,4 @@ cases:
       model.network: TwoStackNetwork
       model.network.embedding_width: 1000
       model.network.hidden_width: 1000
+      model.tie_embeddings: true

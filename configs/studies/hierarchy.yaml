@@ -40,4 +40,9 @@ cases:
   - when: {source: lm}
     set:
       model.network: TwoStackNetwork
-      trainer.max_epochs: 12
+      model.network.embedding_width: 128
+      model.network.dropout: 0.1
+      model.network.outer_dropout: 0.25
+      model.tie_embeddings: true
+      model.weight_decay: 0.1
+      trainer.max_epochs: 10

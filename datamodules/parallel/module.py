@@ -14,11 +14,11 @@ from datamodules.batches import Examples, Task
 from datamodules.cache import Arrays, cached_arrays, code_version, digest
 from datamodules.errors import InputError
 from datamodules.files import read_lines
-from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
+from datamodules.overlap import TrainingRecord, remember
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate, portable
 from datamodules.splits import Split, part_named, split_by_key
-from datamodules.vocabulary import END, START, UNKNOWN, Vocabulary, learn_words, with_unknowns
+from datamodules.vocabulary import END, START, Vocabulary, learn_words
 
 _PARTS = {"test": "test", "validation": "dev", "train": "train"}  # a repeated source stays in the first of these
 _ENTITIES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")  # Moses's, undone in this order
@@ -36,6 +36,8 @@ class ParallelDataModule(SentenceDataModule):
     """The ending of the target files."""
     lowercase: bool = True
     """Put both sides in lower case. A trained model keeps its own setting."""
+
+    tasks = ("translation",)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -62,7 +64,6 @@ class ParallelDataModule(SentenceDataModule):
         return digest(super().split_id, list(self.hashes))
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
-        self._require_translation(task)
         train, types = self._rows("train"), self._text["types"]
         source, target = (
             learn_words(types, self._side(side, train).values, self.min_count, self.vocabulary_size, self.lowercase)
@@ -73,23 +74,13 @@ class ParallelDataModule(SentenceDataModule):
         return replace(source, outputs=target.words), TrainingRecord(self.split_id, len(train), keys, keys[:0])
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
-        self._require_translation(self.task)
         rows, types = self._rows("test" if split == "predict" else split), self._text["types"]
         source, target = self._side("source", rows), self._side("target", rows)
-        words = source.with_values(self.vocabulary.word_ids(types)[source.values])
+        words, items = self._as_ids(source, types, split)
         answers = target.with_values(self.vocabulary.output_words.word_ids(types)[target.values])
-        if split == "train":
-            words = words.with_values(with_unknowns(words.values, self.vocabulary))
-        seen = np.zeros(len(rows), bool)
-        if split in ("validation", "test") and self.record.split_id != self.split_id:
-            seen = recognize(words, self.vocabulary, self.record.sentence_keys)
-        items = pd.DataFrame({"sentence": pd.array(source.texts(types), "str")}).assign(
-            reference=pd.array(target.texts([*map(str.lower, types)] if self.vocabulary.lowercase else types), "str"),
-            words=words.lengths,
-            unknown_words=words.sums(words.values == UNKNOWN),
-            skipped=np.where(seen, SEEN, ""),
-        )
-        kept = np.flatnonzero(~seen)
+        references = target.texts([*map(str.lower, types)] if self.vocabulary.lowercase else types)
+        items.insert(1, "reference", pd.array(references, "str"))
+        kept = np.flatnonzero(items["skipped"] == "")
         sequences = {"target": answers.take(kept).framed(START, END)}
         return Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=sequences), items
 
@@ -130,16 +121,12 @@ class ParallelDataModule(SentenceDataModule):
             raise self._empty_split(split, "no pair of files is named for it, or they hold too few distinct lines")
         return np.sort(rows[: self._cap(split)])
 
-    def _require_translation(self, task: Task) -> None:
-        if task != "translation":
-            raise InputError(f"{self.path}: parallel text trains and tests Translator alone")
-
 
 def _read_pair(source: Path, target: Path, table: TypeTable) -> tuple[Sequences, Sequences]:
     """Lines that are empty on both sides, or at a file's end, are passed over."""
     sides = []
     for file in (source, target):
-        lines = table.split([*read_lines(file), ""])
+        lines = table.split([*(" ".join(line.split()) for line in read_lines(file)), ""])
         if lines.lengths.max() > MAX_WORDS:
             raise InputError.at(file, int(lines.lengths.argmax()) + 1, f"the line has more than {MAX_WORDS} words")
         if not len(lines.values):

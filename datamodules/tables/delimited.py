@@ -1,6 +1,7 @@
 """Reads a table from a delimited text file."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from operator import itemgetter
@@ -11,6 +12,7 @@ from datamodules.files import MAX_LINE_CHARACTERS, read_lines
 from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header, misfit
 
 _SEPARATORS = "\t,;|"
+_LONE_QUOTE = re.compile(r'(?<![^\t])"(?=\t|$)')  # between tabs it is a word, and opens nothing
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
@@ -51,6 +53,8 @@ def read_delimited(path: Path, columns: Sequence[str], *, prose: bool = False) -
 
 def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int, places: list[int]) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    if separator == "\t":
+        lines = (_LONE_QUOTE.sub('""""', line) if '"' in line else line for line in lines)
     rows, line = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True), lines_before + 1
     try:
         for row in rows:

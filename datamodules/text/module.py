@@ -13,14 +13,16 @@ from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Task
 from datamodules.cache import Arrays, cached_arrays, code_version, digest
 from datamodules.errors import InputError, require_at_least, require_one_of
-from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
+from datamodules.overlap import TrainingRecord, remember
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate, portable
 from datamodules.splits import Split, split_by_key
 from datamodules.text.reading import Tokenizer, cut_sentences, read_text
-from datamodules.vocabulary import END, SPECIALS, START, UNKNOWN, Vocabulary, frequent_words, with_unknowns
+from datamodules.vocabulary import END, SPECIALS, START, Vocabulary, frequent_words
 
 _FILE_NAMES: dict[Split, str] = {"train": "train", "validation": "valid", "test": "test"}
+# Checkpoints name their split by this. Change it only when the same text would be cut into other sentences.
+_CUTTING = "8f23f5cf13b4c7b66273e238"
 
 
 @dataclass(kw_only=True, eq=False)
@@ -35,6 +37,8 @@ class TextDataModule(SentenceDataModule):
     """Put words in lower case. A trained model keeps its own setting."""
     max_length: int = 100
     """A longer run of words without a full stop is cut into pieces of this length."""
+
+    tasks = (*SentenceDataModule.tasks, "two-way-lm", "parsing", "translation")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -55,7 +59,7 @@ class TextDataModule(SentenceDataModule):
 
     @property
     def split_id(self) -> str:
-        return digest(super().split_id, list(self.hashes), self.max_length, *_reader_version())
+        return digest(super().split_id, list(self.hashes), self.max_length, _CUTTING, version("spacy"))
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
         self._require_language_model(task)
@@ -71,22 +75,12 @@ class TextDataModule(SentenceDataModule):
         vocabulary = self.vocabulary
         text = self._read(vocabulary.tokenizer, vocabulary.lowercase)
         sentences = self._lines(text) if split == "predict" else self._sentences(text, split)
-        words = sentences.with_values(vocabulary.word_ids(text["types"])[sentences.values])
         if split != "predict":
             self._require_language_model(self.task)
-        if split == "train":
-            words = words.with_values(with_unknowns(words.values, vocabulary))
-            return Examples(words.framed(START, END), {"item": np.arange(len(words))}), pd.DataFrame()
-        seen = np.zeros(len(words), bool)
-        if split != "predict" and self.record.split_id != self.split_id:
-            seen = recognize(words, vocabulary, self.record.sentence_keys)
-        items = pd.DataFrame({"line": text["line"]} if split == "predict" else {}).assign(
-            sentence=pd.array(sentences.texts(text["types"]), "str"),
-            words=words.lengths,
-            unknown_words=words.sums(words.values == UNKNOWN),
-            skipped=np.where(seen, SEEN, ""),
-        )
-        kept, is_whole = np.flatnonzero(~seen), self.task in ("lm", "grammaticality")
+        words, items = self._as_ids(sentences, text["types"], split)
+        if split == "predict":
+            items.insert(0, "line", text["line"])
+        kept, is_whole = np.flatnonzero(items["skipped"] == ""), self.task not in ("number", "inflection")
         return Examples(words.take(kept).framed(START, END if is_whole else None), {"item": kept}), items
 
     def _read(self, tokenizer: Any, lowercase: bool) -> dict[str, Any]:
@@ -129,8 +123,7 @@ class TextDataModule(SentenceDataModule):
             rows = split_by_key(text["key"], seed=self.split_seed, **shares)[split]
         if not len(rows):
             raise self._empty_split(split, f"{len(text['key'])} sentences, with their repeats, are too few")
-        cap = {"train": self.train_size, "validation": self.validation_size, "test": self.test_size}[split]
-        return Sequences(text["words"], text["sentence_offsets"]).take(np.sort(rows[:cap]))
+        return Sequences(text["words"], text["sentence_offsets"]).take(np.sort(rows[: self._cap(split)]))
 
     def _rows_of_file(self, text: dict[str, Any], split: Split) -> Array:
         """The shuffled sentences of the split's own file, less those that an earlier file holds."""
@@ -141,8 +134,8 @@ class TextDataModule(SentenceDataModule):
         return np.random.default_rng(self.split_seed).permutation(np.flatnonzero((text["file"] == own[0]) & ~repeated))
 
     def _require_language_model(self, task: Task) -> None:
-        if task != "lm":
-            raise InputError(f"{self.path}: plain text has no labels, so it trains and tests LanguageModel alone")
+        if task not in ("lm", "two-way-lm"):
+            raise InputError(f"{self.path}: plain text has no labels, so it trains and tests language models alone")
 
 
 def _reader_version() -> tuple[str, str]:

@@ -13,7 +13,7 @@ MAX_DEPTH = 400
 MAX_BRACKETS = 50_000  # in one tree
 NO_ANCESTOR = "NONE"
 
-_WRAPPERS = ("", "TOP", "ROOT", "VROOT")
+_WRAPPERS = ("", "TOP", "ROOT", "VROOT", "S1")
 _COMMENT_STARTS = ("#", ";", "%", "*x*")
 _BRACKET = re.compile(r"(?<!\\)[()]|(?<=\s\\)\)")  # \( is a character, unless the backslash is the whole word
 _ESCAPES = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}

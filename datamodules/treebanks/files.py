@@ -17,17 +17,18 @@ _SUFFIXES: dict[str, Format] = {
     **dict.fromkeys((".ptb", ".mrg", ".penn", ".tree", ".trees", ".parse"), "brackets"),
     **dict.fromkeys((".csv", ".xlsx"), "table"),
 }
+_RANKS: dict[Format, int] = {"conllu": 0, "brackets": 0, "table": 1, "text": 2}
 _BY_CONTENT = (".txt", ".tsv")
 _NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
 _SIGNS: dict[Format, re.Pattern[str]] = {
     "conllu": re.compile(r"#\s*global\.columns|\d+(\t[^\t]*){9}|\d+( +\S+){5} +(\d+|_)( +\S+){3}\s*$"),
-    "brackets": re.compile(r"\s*\(\s*([A-Z][\w=-]*)?\s*(\(|$)"),
+    "brackets": re.compile(r"\s*\(\s*([A-Z][\w=-]*)?\s*(\(\s*[A-Z][^\s()]*(\s|\(|$)|$)"),
     "table": re.compile(r"(?=.*\bsentence\"?\s*([\t,;|]|$))(.*[\t,;|])?\s*\"?word\"?\s*([\t,;|]|$)", re.IGNORECASE),
 }
 
 
 def treebank_files(path: Path) -> dict[Path, Format]:
-    """A file itself, or a folder's files at any depth. Raw text counts only where there is nothing else."""
+    """A file itself, or a folder's files at any depth. Trees come before tables, and those before text."""
     if not path.is_dir():
         return {path: _format(path)}
     files = {
@@ -40,7 +41,8 @@ def treebank_files(path: Path) -> dict[Path, Format]:
     }
     if not files:
         raise InputError(f"{path}: the folder has no file that ends in {', '.join([*_SUFFIXES, *_BY_CONTENT])}")
-    return {file: kind for file, kind in files.items() if kind != "text"} or files
+    best = min(_RANKS[kind] for kind in files.values())
+    return {file: kind for file, kind in files.items() if _RANKS[kind] == best}
 
 
 def parts_of(files: list[Path], root: Path) -> list[Part]:

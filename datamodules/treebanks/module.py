@@ -10,14 +10,13 @@ import pandas as pd
 from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Task
 from datamodules.cache import digest
-from datamodules.errors import InputError
-from datamodules.overlap import SEEN, TrainingRecord, recognize, remember
+from datamodules.overlap import TrainingRecord, remember
 from datamodules.sequences import Array, Sequences
 from datamodules.sources import portable
 from datamodules.splits import Split
 from datamodules.treebanks.catalog import load_treebank, named_files
 from datamodules.treebanks.treebank import NO_HEAD, Treebank
-from datamodules.vocabulary import END, START, UNKNOWN, Vocabulary, learn_words, with_unknowns
+from datamodules.vocabulary import END, START, Vocabulary, learn_words
 
 IGNORED = -1  # a target that is not predicted
 
@@ -32,6 +31,8 @@ class TreebankDataModule(SentenceDataModule):
     """Validate on the dev files. If false, a slice of the training files validates, and dev stays unseen."""
     lowercase: bool = True
     """Put words in lower case. A trained model keeps its own setting."""
+
+    tasks = ("lm", "two-way-lm", "parsing", "roles")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -50,6 +51,10 @@ class TreebankDataModule(SentenceDataModule):
         return self.treebank.hashes
 
     @property
+    def notices(self) -> list[str]:
+        return self.treebank.notices
+
+    @property
     def split_id(self) -> str:
         return digest(super().split_id, self.use_dev, np.bincount(self.treebank.parts).tolist())
 
@@ -59,30 +64,20 @@ class TreebankDataModule(SentenceDataModule):
             treebank.types, treebank.words.take(train).values, self.min_count, self.vocabulary_size, self.lowercase
         )
         vocabulary = replace(vocabulary, outputs=tuple(sorted(self._classes(task))))
-        known = treebank.words.take(np.concatenate([train, self._rows(task, "validation")]))
+        met = np.concatenate([train, self._rows(task, "validation")])
+        known = treebank.words.take(met)
         keys = remember(known.with_values(vocabulary.word_ids(treebank.types)[known.values]), vocabulary)
+        keys = np.union1d(keys, treebank.keys[met].view(np.int64))  # by these, probes know their exact text
         return vocabulary, TrainingRecord(self.split_id, len(train), keys, keys[:0])
 
     def output_names(self) -> list[str]:
         return list(dict.fromkeys([*self.vocabulary.outputs, *self._classes(self.task)]))
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
-        treebank, vocabulary = self.treebank, self.vocabulary
-        rows = self._rows(self.task, "test" if split == "predict" else split)
-        text = treebank.words.take(rows)
-        words = text.with_values(vocabulary.word_ids(treebank.types)[text.values])
-        if split == "train":
-            words = words.with_values(with_unknowns(words.values, vocabulary))
-        seen = np.zeros(len(rows), bool)
-        if split in ("validation", "test") and self.record.split_id != self.split_id:
-            seen = recognize(words, vocabulary, self.record.sentence_keys)
-        items = pd.DataFrame({"sentence_id": [treebank.names[row] for row in rows]}).assign(
-            sentence=pd.array(text.texts(treebank.types), "str"),
-            words=words.lengths,
-            unknown_words=words.sums(words.values == UNKNOWN),
-            skipped=np.where(seen, SEEN, ""),
-        )
-        kept = np.flatnonzero(~seen)
+        treebank, rows = self.treebank, self._rows(self.task, "test" if split == "predict" else split)
+        words, items = self._as_ids(treebank.words.take(rows), treebank.types, split)
+        items.insert(0, "sentence_id", [treebank.names[row] for row in rows])
+        kept = np.flatnonzero(items["skipped"] == "")
         return Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=self._targets(rows[kept])), items
 
     def _targets(self, rows: Array) -> dict[str, Sequences]:
@@ -124,8 +119,6 @@ class TreebankDataModule(SentenceDataModule):
             rows = rows[treebank.words.sums(lacking)[rows] == 0]
         elif task == "roles":
             rows = rows[np.isin(rows, treebank.predicates.sentences)]
-        elif task not in ("lm", "two-way-lm"):
-            raise InputError(f"{self.path}: a treebank serves parsers, role labellers and language models alone")
         if not len(rows):
             needs = {"parsing": "heads and relations", "roles": "predicates, as ewt has"}.get(task, "words")
             raise self._empty_split(split, f"of {len(treebank):,} sentences, too few have {needs}")

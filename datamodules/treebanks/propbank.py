@@ -12,6 +12,7 @@ from datamodules.treebanks.brackets import parse_tree
 
 _MEMBER = re.compile(r".*/data/google/ewt/(\w+)/00/(.+)\.xml\.gold_skel")
 _SENTENCE, _TAG, _PARSE, _ROLESET, _FIRST_SPAN = 1, 4, 5, 7, 8  # columns
+_FEW = 4  # tags that the two releases may simply disagree on
 
 
 class Skeletons:
@@ -31,9 +32,10 @@ class Skeletons:
             raise InputError(f"{archive}: the archive has no data/google/ewt")
 
     def join(self, sentence: Annotated) -> Annotated:
-        """A sentence that has no skeleton of its own length keeps its dependencies alone."""
+        """A sentence without a skeleton that fits its length and its tags keeps its dependencies alone."""
         rows = [line.split() for line in self.texts.get(sentence.identifier, "").splitlines()]
-        if len(rows) != len(sentence.words):
+        other_tags = sum(row[_TAG] != tag for row, tag in zip(rows, sentence.labels["xpos"], strict=False))
+        if len(rows) != len(sentence.words) or other_tags > max(_FEW, len(rows) / 3):
             return sentence
         brackets = "".join(row[_PARSE].replace("*", f"({row[_TAG]} word)") for row in rows)
         tree = parse_tree(sentence.path, sentence.line, brackets)

@@ -108,7 +108,8 @@ class Treebank:
         """
         train, dev, test = (np.flatnonzero(self.parts == PARTS.index(part)) for part in ("train", "dev", "test"))
         if fit_on == "dev" and not (len(dev) and len(test)):
-            raise InputError(f"{self.name}: fitting on dev needs files with dev and with test in their names")
+            advice = "Fit on train instead; in a study, with --set probing.fit_on=train"
+            raise InputError(f"{self.name}: fitting on dev needs files with dev and with test in their names. {advice}")
         if not len(test) and len(train):
             dev, test = test, dev
         if len(test) in (0, len(self)):

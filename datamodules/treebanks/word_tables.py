@@ -10,6 +10,7 @@ from datamodules.tables.workbooks import read_sheets
 from datamodules.treebanks.annotated import Annotated
 
 _NEEDED = ("sentence", "word")
+_NO_LABEL = ("", "_", "NA", "NaN", "nan", "#N/A")  # as R, pandas and spreadsheets write it
 _SPELLINGS = {"great_grandparent": "great-grandparent"}
 
 
@@ -24,8 +25,10 @@ def read_word_table(path: Path) -> Iterator[Annotated]:
         for line, identifier, own in _sentences(path, header, rows):
             columns = {_SPELLINGS.get(name, name): cells for name, *cells in zip(header, *own, strict=True) if name}
             words, heads, _ = columns.pop("word"), columns.pop("head", []), columns.pop("sentence")
-            labels = {name: [None if cell in ("", "_") else cell for cell in cells] for name, cells in columns.items()}
-            yield Annotated(path, line, identifier, words, {**labels}).with_heads(heads)
+            labels = {name: [None if cell in _NO_LABEL else cell for cell in cells] for name, cells in columns.items()}
+            yield Annotated(path, line, identifier, words, {**labels}).with_heads(
+                ["" if cell in _NO_LABEL else cell.removesuffix(".0") for cell in heads]
+            )
 
 
 def _sentences(path: Path, header: list[str], rows: Rows) -> Iterator[tuple[int, str, list[list[str]]]]:

@@ -13,6 +13,7 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     """`fit`, `validate`, `test` and `predict`."""
     from lightning_sva.report.run_report import notices, overview
     from lightning_sva.runs.assembly import Assembly
+    from lightning_sva.runs.folders import read_provenance
     from lightning_sva.runs.settings import as_flags
 
     given = {"out": options.out, "trust": options.trust, "flags": flags}
@@ -31,7 +32,8 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     elif "suite" in table:
         _print_suites(table)
     else:
-        print(overview(table).to_text(), *notices(table), _report_line(table), sep="\n")
+        provenance = read_provenance(Path(table.attrs["folder"]))
+        print(overview(table).to_text(), *notices(table, provenance), _report_line(table), sep="\n")
     return 0
 
 

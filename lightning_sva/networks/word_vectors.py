@@ -43,6 +43,7 @@ class NetworkVectors:
     ) -> None:
         self.network, self.vocabulary, self.reads_end = network, vocabulary, reads_end
         self.settings, self.fresh, self.word_id = settings, fresh, WordTokenizer(vocabulary).word_id
+        self.sentence_keys: Array = np.zeros(0, np.int64)  # of its training text, where that is known
         self.facts: dict[str, Any] = {"network": type(network).__name__}
 
     def word_vectors(self, sentences: Sequence[Sequence[str]]) -> list[Tensor]:
@@ -170,6 +171,8 @@ def _fingerprint(module: nn.Module) -> str:
     """Of the weights, the code of every class inside, and where it runs."""
     weights = hashlib.sha256()
     for name, tensor in [*module.named_parameters(), *module.named_buffers()]:
+        if name.startswith("pooler."):  # it lies above the last layer, and is drawn anew where a model lacks it
+            continue
         weights.update(f"{name} {tensor.dtype} {tuple(tensor.shape)}".encode())
         weights.update(tensor.detach().cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     classes = {kind for part in module.modules() for kind in type(part).__mro__}

@@ -19,6 +19,7 @@ from lightning_sva.objectives.trees import best_tree
 from lightning_sva.objectives.word_loss import start_as_unigram_model
 
 _HEAD_DROPOUT = 0.25
+_SPAN_COUNTS = ("right_spans", "predicted_spans", "gold_spans", "right_adjacent_spans", "adjacent_spans")
 
 
 class Annotator(Objective, ABC):
@@ -79,30 +80,25 @@ class DependencyParser(Annotator):
         return losses.sum(), len(losses)
 
     def score(self, batch: Batch) -> Scores:
-        assert batch.heads is not None and batch.target is not None
         arcs, children, parents = self._arc_scores(batch)
-        losses, real, sizes = (
-            self._losses(batch, arcs, children, parents),
-            _is_word(batch),
-            (batch.lengths - 1).tolist(),
-        )
+        real, sizes, names = _is_word(batch), (batch.lengths - 1).tolist(), self.vocabulary.outputs
         trees = [best_tree(scores[:size, :size]) for scores, size in zip(arcs.cpu().numpy(), sizes, strict=True)]
-        heads, relations = torch.zeros_like(batch.heads), torch.zeros_like(batch.heads)
+        heads, relations = torch.zeros_like(batch.words), torch.zeros_like(batch.words)
         heads[real] = torch.cat([torch.from_numpy(tree) for tree in trees]).to(heads.device)
         relations[real] = self._relation_scores(children, parents, heads, real).argmax(1)
-        right, names = real & (heads == batch.heads), self.vocabulary.outputs
+        labels = (row[1:size] for row, size in zip(relations.tolist(), sizes, strict=True))
+        texts = {
+            "heads": [" ".join(map(str, tree)) for tree in trees],
+            "relations": [" ".join(names[each] for each in row) for row in labels],
+        }
+        if batch.heads is None:
+            return Scores(None, 0, {}, texts)
+        right, losses = real & (heads == batch.heads), self._losses(batch, arcs, children, parents)
         columns = {
             "arcs": real.sum(1),
             "right_heads": right.sum(1),
             "right_arcs": (right & (relations == batch.target)).sum(1),
             "heads_at_next_word": (real & (batch.heads == torch.arange(real.shape[1], device=real.device) + 1)).sum(1),
-        }
-        texts = {
-            "heads": [" ".join(map(str, tree)) for tree in trees],
-            "relations": [
-                " ".join(names[each] for each in row[1:size])
-                for row, size in zip(relations.tolist(), sizes, strict=True)
-            ],
         }
         return Scores(losses.double().sum(), len(losses), columns, texts)
 
@@ -143,6 +139,7 @@ class RoleLabeller(Annotator):
         "f1": ("right_spans", ("predicted_spans", "gold_spans")),
         "precision": ("right_spans", ("predicted_spans",)),
         "recall": ("right_spans", ("gold_spans",)),
+        "f1_adjacent": ("right_adjacent_spans", ("adjacent_spans", "gold_spans")),
     }
 
     def build_head(self) -> None:
@@ -180,17 +177,20 @@ class RoleLabeller(Annotator):
         real, lengths, names = _is_word(batch)[owners], batch.lengths[owners] - 2, self.vocabulary.outputs
         predicted = best_tags(scores[:, 1:], lengths, names).tolist()
         gold_names = self.data.output_names() if gold.max() >= len(names) else names  # the data may have new roles
-        counts, texts = [], [list[str]() for _ in batch.words]
+        assert batch.predicates is not None
+        counts, texts, places = [], [list[str]() for _ in batch.words], batch.predicates.tolist()
         for owner, length, tags, right in zip(
             owners.tolist(), lengths.tolist(), predicted, gold[:, 1:].tolist(), strict=True
         ):
             found = argument_spans(said := [names[tag] for tag in tags[:length]])
             wanted = argument_spans([gold_names[tag] for tag in right[:length]])
-            counts.append([len(found & wanted), len(found), len(wanted)])
+            place = places[owner][len(texts[owner])] - 1
+            beside = {(role, at, at) for role, at in (("ARG0", place - 1), ("ARG1", place + 1)) if 0 <= at < length}
+            counts.append([len(found & wanted), len(found), len(wanted), len(beside & wanted), len(beside)])
             texts[owner].append(" ".join(said))
-        sums = owners.new_zeros(len(texts), 3).index_add(0, owners, owners.new_tensor(counts))
+        sums = owners.new_zeros(len(texts), len(_SPAN_COUNTS)).index_add(0, owners, owners.new_tensor(counts))
         losses = _label_losses(scores[real], gold[real])
-        columns = dict(zip(("right_spans", "predicted_spans", "gold_spans"), sums.T, strict=True))
+        columns = dict(zip(_SPAN_COUNTS, sums.T, strict=True))
         return Scores(losses.double().sum(), len(losses), columns, {"roles": [" | ".join(each) for each in texts]})
 
     def _tag_scores(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:

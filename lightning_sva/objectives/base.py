@@ -60,6 +60,7 @@ class Objective(LightningModule, ABC):
 
     task: ClassVar[Task]
     ratios: ClassVar[Ratios] = {}  # scores made from the counts among `Scores.columns`, the main one first
+    adjustable: ClassVar[tuple[str, ...]] = ()  # options that may change after training
     vocabulary: Vocabulary
     record: TrainingRecord
     nouns_only = False  # whether its training sentences were cut down to their nouns
@@ -121,6 +122,9 @@ class Objective(LightningModule, ABC):
 
     def prepare_for(self, data: SentenceDataModule, *splits: Split) -> None:
         """Has the data encode `splits` in this model's vocabulary, which a new model first learns from it."""
+        if self.task not in data.tasks:
+            kinds = f"{type(data).__name__} has nothing for a {type(self).__name__}"
+            raise InputError(f"{kinds}: its tasks are {', '.join(data.tasks)}, not {self.task}")
         if not hasattr(self, "vocabulary"):
             self.build(*data.learn_vocabulary(self.task))
             self.nouns_only = getattr(data, "nouns_only", False)

@@ -3,12 +3,17 @@
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from datamodules.batches import Batch
 from datamodules.errors import InputError
 from lightning_sva.objectives.base import Objective, Scores
-from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
+from lightning_sva.objectives.word_loss import (
+    start_as_unigram_model,
+    summed_word_loss,
+    word_head,
+    word_log_probabilities,
+)
 
 
 class LanguageModel(Objective):
@@ -28,13 +33,7 @@ class LanguageModel(Objective):
         self.tie_embeddings = tie_embeddings
 
     def build_head(self) -> None:
-        self.head = nn.Linear(self.network.output_width, len(self.vocabulary))
-        if self.tie_embeddings:
-            embedding = self.network.embedding
-            if embedding.embedding_dim != self.network.output_width:
-                widths = f"{embedding.embedding_dim} and {self.network.output_width}"
-                raise InputError(f"tie_embeddings needs equal embedding and hidden widths, not {widths}")
-            self.head.weight = embedding.weight
+        self.head = word_head(self.network.output_width, self.network.embedding, self.tie_embeddings)
 
     def forward(self, words: Tensor, lengths: Tensor) -> Tensor:
         """The top layer after each word but the last, (batch, time - 1, width)."""

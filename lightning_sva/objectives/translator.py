@@ -34,6 +34,7 @@ class Translator(Objective):
     """
 
     task = "translation"
+    adjustable = ("beam_width", "length_penalty", "max_length_ratio")
 
     def __init__(
         self,
@@ -90,6 +91,8 @@ class Translator(Objective):
         return summed_word_loss(states, self.decoder.head, targets), len(targets)
 
     def score(self, batch: Batch) -> Scores:
+        if batch.target is None:
+            return Scores(None, 0, {}, {"output": self.translate(batch.words, batch.lengths)})
         states, targets, real = self._predictions(batch)
         by_word = torch.zeros_like(real, dtype=torch.float64)
         by_word[real] = word_log_probabilities(states, self.decoder.head, targets).double()

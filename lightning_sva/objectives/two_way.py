@@ -3,30 +3,39 @@
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from datamodules.batches import Batch
 from datamodules.errors import InputError
 from datamodules.vocabulary import PAD
 from lightning_sva.networks import TwoStackNetwork
 from lightning_sva.objectives.base import Objective, Scores
-from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
+from lightning_sva.objectives.word_loss import (
+    start_as_unigram_model,
+    summed_word_loss,
+    word_head,
+    word_log_probabilities,
+)
 
 
 class TwoWayLanguageModel(Objective):
     """One stack predicts the next word and the other the word before; neither sees the word that it predicts.
     They share the embeddings and the output layer. Perplexity is over the predictions of both.
+
+    Args:
+        tie_embeddings: use the word vectors as the output matrix too; they must be as wide as one stack.
     """
 
     task = "two-way-lm"
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, *, tie_embeddings: bool = False, **options: Any) -> None:
         super().__init__(**options)
         if not isinstance(self.network, TwoStackNetwork):
             raise InputError("TwoWayLanguageModel needs model.network: TwoStackNetwork, whose directions never meet")
+        self.tie_embeddings = tie_embeddings
 
     def build_head(self) -> None:
-        self.head = nn.Linear(self.network.output_width // 2, len(self.vocabulary))
+        self.head = word_head(self.network.output_width // 2, self.network.embedding, self.tie_embeddings)
 
     def on_train_start(self) -> None:
         super().on_train_start()

@@ -8,11 +8,23 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 
+from datamodules.errors import InputError
 from datamodules.sequences import Array
 from lightning_sva.networks.products import is_plain_float32, product, summed_outer
 
 _LOGITS_AT_ONCE = 1 << 22
 _FEWEST_ROWS = 256
+
+
+def word_head(width: int, embedding: nn.Embedding, tied: bool) -> nn.Linear:
+    """The output layer over the embedding's words. If `tied`, the two share their matrix."""
+    head = nn.Linear(width, embedding.num_embeddings)
+    if tied:
+        if embedding.embedding_dim != width:
+            widths = f"{embedding.embedding_dim} and {width}"
+            raise InputError(f"tie_embeddings needs equal embedding and hidden widths, not {widths}")
+        head.weight = embedding.weight
+    return head
 
 
 def summed_word_loss(states: Tensor, head: nn.Linear, targets: Tensor) -> Tensor:

@@ -16,6 +16,7 @@ _COLUMNS = {
     **{metric: ("model", metric.upper()) for metric in ("uas", "las", "f1", "bleu")},
     **{metric: ("model", metric.replace("_", " ")) for metric in ("precision", "recall", "exact_match")},
     "uas_next_word": ("baselines", "UAS of the next word"),
+    "f1_adjacent": ("baselines", "F1 of the adjacent words"),
     "bleu_copy": ("baselines", "BLEU of the source"),
     **{metric: ("baselines", name) for metric, name in BASELINES.items()},
     "unknown_share": ("", "unknown words"),
@@ -40,8 +41,9 @@ def overview(results: pd.DataFrame, caption: str = "") -> Table:
     return Table.of_rows("scores", caption, list(rows.values()), n_labels=1)
 
 
-def notices(results: pd.DataFrame) -> list[str]:
-    return [AT_CHANCE] if results.query("metric == 'at_chance'")["value"].any() else []
+def notices(results: pd.DataFrame, provenance: Mapping[str, Any]) -> list[str]:
+    at_chance = bool(results.query("metric == 'at_chance'")["value"].any())
+    return [*provenance.get("notices", []), *[AT_CHANCE] * at_chance]
 
 
 def run_report(results: pd.DataFrame, config: Mapping[str, Any], provenance: Mapping[str, Any]) -> Report:
@@ -56,6 +58,6 @@ def run_report(results: pd.DataFrame, config: Mapping[str, Any], provenance: Map
         title=f"{model}: {'validation' if provenance['kind'] == 'validate' else 'test'} results",
         lead=f"Trained on {rows:,.0f} sentences, and scored on {', '.join(provenance['data'])}.",
         sections=[Section("Scores", [overview(results, caption)])],
-        notices=[SYNTHETIC] * is_synthetic(data) + notices(results),
+        notices=[SYNTHETIC] * is_synthetic(data) + notices(results, provenance),
         facts=provenance_facts(provenance),
     )

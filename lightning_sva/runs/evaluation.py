@@ -69,7 +69,7 @@ def run_stage(command: Command, model: Objective, assembly: Assembly, path: Path
     with quiet_lightning(), folders.claimed(folder):
         trainer = assembly.make_trainer(folder, collector)
         facts = {"checkpoint": path.absolute(), "checkpoint_sha256": sha256(path), "data": data.hashes}
-        folders.begin(folder, command, assembly.resolved(), **facts)
+        folders.begin(folder, command, assembly.resolved(), **facts, notices=data.notices)
         options = {"return_predictions": False} if command == "predict" else {"verbose": False}
         getattr(trainer, command)(model, datamodule=data, **options)
         if not collector.outputs:
@@ -91,6 +91,8 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
     checkpoint = read_checkpoint(path)
     model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
     assembly = _assemble(command, describe(model), describe(own_data), flags)
+    for option in model.adjustable if type(assembly.model) is type(model) else ():
+        setattr(model, option, getattr(assembly.model, option))
     if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
         raise InputError(f"{path} fixes the model, but {changes}")
     if model.nouns_only and not getattr(assembly.given_data, "nouns_only", False):

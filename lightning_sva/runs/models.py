@@ -109,6 +109,7 @@ def load_encoder(
     from lightning_sva.components import describe, foreign_classes, rebuild  # imports Lightning
 
     network: Any
+    own = None
     if files := _state_dict_files(model, vocabulary):
         network, _, words = load_word_language_model(*files)
         facts, reads_end = _state_dict_facts(*files), True
@@ -121,6 +122,8 @@ def load_encoder(
     fresh = partial(rebuild, settings, foreign_classes(settings))  # they have been let in already
     encoder = NetworkVectors(network.to(place), words, settings, fresh, reads_end)
     encoder.facts |= facts
+    if own is not None:
+        encoder.sentence_keys = own.record.sentence_keys
     return encoder
 
 

@@ -8,11 +8,13 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import torch
 
+from datamodules.errors import InputError
 from datamodules.files import replacing
 from datamodules.sources import portable
 from datamodules.treebanks.catalog import load_treebank
@@ -83,7 +85,12 @@ def write_probes(
     grid: Grid, encoder: WordEncoder, device: torch.device, folder: Path, prefix: str, progress: bool = True
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Writes results.csv and items.parquet after `prefix`. Returns the results, and what the provenance keeps."""
-    treebank, results, writer = grid.treebank, [], None
+    treebank, results, writer, test = grid.treebank, [], None, grid.split["test"]
+    seen = test[np.isin(treebank.keys[test].view(np.int64), getattr(encoder, "sentence_keys", test[:0]))]
+    if len(seen) == len(test):
+        raise InputError(f"{treebank.name}: the model was trained on all the sentences that would test its probes")
+    grid = Grid(treebank, grid.options, barred=seen) if len(seen) else grid
+    left_out = f"{len(seen):,} of the {len(test):,} test sentences are left out, since the model was trained on them."
     with replacing(folder / f"{prefix}items.parquet") as draft, ExitStack() as stack:
         for _, of_layer in groupby(grid.run(encoder, device, progress), lambda outcome: outcome.layer):
             outcomes = list(of_layer)
@@ -98,7 +105,7 @@ def write_probes(
     folders.write_table(table, folder / f"{prefix}results.csv")
     return table, {
         "treebank": treebank.name,
-        "notices": treebank.notices,
+        "notices": treebank.notices + [left_out] * bool(len(seen)),
         "sentences": {part: len(rows) for part, rows in grid.split.items()},
         "unknown_share": grid.unknown_words(encoder).sum() / treebank.words.lengths[grid.split["test"]].sum(),
         "columns": {task.name: task.column for task in grid.tasks if task.column},

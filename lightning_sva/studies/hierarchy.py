@@ -18,6 +18,7 @@ _SCORES = {
     "las": "LAS",
     "uas_next_word": "UAS of attaching to the next word",
     "f1": "span F1",
+    "f1_adjacent": "F1 of the words beside the predicate",
     "bleu": "BLEU",
     "bleu_copy": "BLEU of copying the source",
     "accuracy": "accuracy",

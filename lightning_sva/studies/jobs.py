@@ -14,6 +14,7 @@ from lightning_sva.runs.training import train
 from lightning_sva.studies.further import probing_grid, test_further
 from lightning_sva.studies.layout import FURTHER, TEST, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
+from probes.activations import require_layers
 
 
 def check(recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool) -> dict[str, Any]:
@@ -34,6 +35,9 @@ def check(recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool) -> 
                 assembly.model.prepare_for(data, "train", "validation", "test")
             identities[point] = identity(config, data.hashes if read_data else {})
             hashes |= data.hashes if read_data else {}
+            deepest = getattr(assembly.model.network, "layers", None)
+            if (probes := recipe.probes) and probes.covers(run.point) and isinstance(deepest, int):
+                require_layers(probes.options.layers, deepest)
             classes.add(config["data"]["class_path"])
         if read_data:
             require_same_run(run_folder(study, run), identities[point] | {"seed_everything": run.seed})

@@ -27,6 +27,8 @@ class Probing:
         keys = ["treebank", "spacy_model", "when", *(each.name for each in fields(Options) if each.name != "seed")]
         if not isinstance(entry, Mapping) or "treebank" not in entry or any(key not in keys for key in entry):
             raise InputError(f"probing needs a treebank, and its keys are {', '.join(keys)}")
+        if not isinstance(entry.get("when", {}), Mapping):
+            raise InputError("probing.when maps axes to labels, as in {cell: lstm}")
         when = {axis: str(label) for axis, label in entry.get("when", {}).items()}
         options = Options(**{key: value for key, value in entry.items() if key in keys[3:]})
         return cls(str(entry["treebank"]), str(entry.get("spacy_model", DEFAULT_PIPELINE)), when, options)

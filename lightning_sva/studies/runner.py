@@ -74,7 +74,11 @@ def run_study(
             earlier_seconds = folders.read_provenance(study).get("seconds", 0)
             facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
             folders.begin(study, "study", plan.as_file(runs), **facts)
-            log.info(f"{len(pending)} of {len(wanted)} runs to do, {n_workers} at a time, in {study}")
+            log.info(
+                f"{len(pending)} of {len({*map(str, wanted + pending)})} runs to do, {n_workers} at a time, in {study}"
+            )
+            if redone := sum(folders.is_finished(run_folder(study, run) / FURTHER) for run in pending):
+                log.warning(f"Suites, probes or RSA have changed, and replace the earlier ones of {redone} runs")
             failures = _execute(pool, pending, plan, study, further)
             done = [run for run in runs if is_done(study, run, further)]
             if done:
@@ -130,8 +134,9 @@ def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
 def _probing(study: Path, runs: list[Run]) -> dict[str, Any]:
     """What the probed runs' provenances have in common."""
     found = (folders.read_provenance(run_folder(study, run) / FURTHER).get("probing") for run in runs)
-    if not (first := next(filter(None, found), None)):
+    if not (probed := list(filter(None, found))):
         return {}
+    first = probed[0] | {"notices": list(dict.fromkeys(notice for each in probed for notice in each["notices"]))}
     del first["unknown_share"], first["options"]["seed"]
     return {"probing": first}
 

@@ -22,15 +22,16 @@ def test_lines_pair_up_and_no_source_is_on_two_sides(tmp_path):
         test_en="Seen\na cat\n",
         test_de="x\nEine Katze\n",
     )
-    assert data.items("train")[["sentence", "reference"]].to_numpy().tolist() == [["A dog 's", "ein hund &quot;"]]
+    assert data.items("train")["reference"].tolist() == ["ein hund &quot;"] and "'s" in data.vocabulary.words
     assert data.items("test")["unknown_words"].tolist() == [1, 1]
     (batch,) = data.train_dataloader()
     assert [data.vocabulary.outputs[word] for word in batch.target[0]] == ["<s>", "ein", "hund", "&quot;", "</s>"]
 
 
 def test_one_pair_is_split_by_its_sources(tmp_path):
-    data = bound(tmp_path, all_en="".join(f"w {n % 200}\n" for n in range(400)), all_de="x\n" * 400)
-    parts = [set(data.items(split)["sentence"]) for split in ("train", "validation", "test")]
+    lines = "".join(f"w {n % 200}\n" for n in range(400))
+    data = bound(tmp_path, all_en=lines, all_de=lines)
+    parts = [set(data.items(split)["reference"]) for split in ("train", "validation", "test")]
     assert sum(map(len, parts)) == len(set.union(*parts)) == 200
 
 

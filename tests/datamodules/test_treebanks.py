@@ -154,7 +154,11 @@ TREES = st.recursive(
 )
 
 
-@given(st.lists(TREES, min_size=1, max_size=3), st.sampled_from(["{}", "( {} )", "(TOP {})"]), st.integers(5, 80))
+@given(
+    st.lists(TREES, min_size=1, max_size=3),
+    st.sampled_from(["{}", "( {} )", "(TOP {})", "(S1 {})"]),
+    st.integers(5, 80),
+)
 def test_ancestors_agree_with_nltk_in_any_layout(trees, wrapper, margin):
     text = "\n".join(wrapper.format(tree.pformat(margin)) for tree in trees)
     for tree, found in zip(trees, read_brackets(Path("a"), text.splitlines(keepends=True)), strict=True):
@@ -185,9 +189,9 @@ def test_a_malformed_tree_is_named(tmp_path, text, cause):
 
 
 def test_a_table_gives_own_labels_however_it_is_saved(tmp_path):
-    clean = "sentence,word,head,animacy\ns1,dogs,2,yes\ns1,bark,0,\ns2,None,0,NA\n"
-    wanted = [["dogs", "bark"], ["None"]], [2, 0, 0], {"animacy": ["yes", None, "NA"]}
-    typed = "\ufeffMy labels\r\nSentence;Word;Head;Animacy\r\ns1;dogs;2;yes\r\n;bark;0\r\n;;;\r\ns2;None;0;NA\r\n"
+    clean = "sentence,word,head,animacy\ns1,dogs,2,yes\ns1,bark,0,\ns2,None,0,no\n"
+    wanted = [["dogs", "bark"], ["None"]], [2, 0, 0], {"animacy": ["yes", None, "no"]}
+    typed = "\ufeffMy labels\r\nSentence;Word;Head;Animacy\r\ns1;dogs;2;yes\r\n;bark;0.0;NA\r\n;;;\r\ns2;None;0;no\r\n"
     for name, text in {"a.csv": clean, "b.csv": typed, "c.txt": clean.replace(",", "\t")}.items():
         assert content(read(tmp_path, name, text)) == wanted
     pd.read_csv(tmp_path / "a.csv", keep_default_na=False).to_excel(tmp_path / "d.xlsx", index=False)
@@ -196,9 +200,15 @@ def test_a_table_gives_own_labels_however_it_is_saved(tmp_path):
         read(tmp_path, "e.csv", clean + "s1,more,0,\n")
 
 
+def test_a_quote_between_tabs_is_a_word(tmp_path):
+    treebank = read(tmp_path, "a.tsv", 'sentence\tword\ttag\n1\t"\t"\n1\thi\tUH\n1\t""""\tQ\n')
+    assert content(treebank) == ([['"', "hi", '"']], [-1] * 3, {"tag": ['"', "UH", "Q"]})
+
+
 def test_files_of_one_name_are_joined_only_if_their_words_agree(tmp_path):
     read(tmp_path, "doc.conllu", conllu_of("dogs bark"))
     read(tmp_path, "doc.ptb", "(S (NP (NNS dogs)) (VP (VBP bark)))")
+    (tmp_path / "stats.csv").write_text("words\n2\n")
     _, heads, labels = content(load_treebank(tmp_path))
     assert heads == [0, 1] and labels["parent"] == ["NP", "VP"] and labels["xpos"] == ["NNS", "VBP"]
     read(tmp_path, "doc.ptb", "(S (NP (NNS cats)) (VP (VBP bark)))")
@@ -236,7 +246,7 @@ def test_named_files_keep_their_parts_and_share_no_sentence(tmp_path):
 
 
 def test_raw_text_without_a_pipeline_says_how_to_get_one(tmp_path):
-    (tmp_path / "a.txt").write_text("(Some) dogs bark.\n")
+    (tmp_path / "a.txt").write_text("(Some) dogs bark.\n((laughs)) Yes.\n")
     with pytest.raises(InputError, match="python -m spacy download"):
         load_treebank(tmp_path / "a.txt", spacy_model="no_such_pipeline")
 
@@ -256,9 +266,9 @@ def test_ewt_joins_with_propbank_as_counted():
     treebank = load_treebank("ewt")
     has_tree = treebank.labels("parent")[treebank.words.starts] >= 0
     assert np.bincount(treebank.parts).tolist() == [12_544, 2001, 2077]
-    assert np.bincount(treebank.parts[has_tree]).tolist() == [12_524, 1968, 2058]
+    assert np.bincount(treebank.parts[has_tree]).tolist() == [12_523, 1968, 2058]  # one is shifted by a word
     owners, positions, tags, names = treebank.predicates
-    assert np.bincount(treebank.parts[owners]).tolist() == [40_424, 4963, 4795]
+    assert np.bincount(treebank.parts[owners]).tolist() == [40_422, 4963, 4795]
     assert np.mean([names[tag].endswith("-V") for tag in tags.at(positions)]) > 0.999
 
 

@@ -83,6 +83,11 @@ def test_the_translator_learns_a_cipher_and_its_bleu_is_nltks(tmp_path, device):
     )
     theirs = corpus_bleu([[text.split()] for text in items["reference"]], [text.split() for text in items["output"]])
     assert 60 < scores["bleu"] == pytest.approx(100 * theirs, abs=0.01) and scores["bleu_copy"] == 0
+    (tmp_path / "new.txt").write_text("\n".join(items["sentence"]))
+    new = {"data.path": tmp_path / "new.txt", "trainer.accelerator": device}
+    assert sva.predict(tmp_path / "run", "data/text", new)["output"].tolist() == items["output"].tolist()
+    longer = sva.predict(tmp_path / "run", "data/text", new, {"model.beam_width": 9, "model.length_penalty": 9})
+    assert longer["output"].str.len().sum() > items["output"].str.len().sum()
 
 
 @pytest.mark.parametrize("device", DEVICES)
@@ -120,7 +125,7 @@ def test_a_signal_reaches_the_top_of_a_new_deep_stack(cell):
 
 
 @pytest.mark.parametrize(
-    ("objective", "cause"), [("roles", "too few have predicates"), ("classifier", "serves parsers")]
+    ("objective", "cause"), [("roles", "too few have predicates"), ("classifier", "has nothing for a Gram")]
 )
 def test_data_without_the_needed_labels_is_refused(tmp_path, objective, cause):
     with pytest.raises(InputError, match=cause):

@@ -154,3 +154,9 @@ def test_a_users_module_stays_frozen_and_is_never_taken_from_the_cache(treebank)
 def test_misshapen_vectors_are_refused(treebank, model, cause):
     with pytest.raises(InputError, match=f"sentence s2 .*{cause}"):
         extracted(model, treebank, np.arange(3)).__enter__()
+
+
+def test_a_saved_model_without_a_pooler_keeps_its_fingerprint(tmp_path):
+    for part in bert():
+        part.save_pretrained(tmp_path)
+    assert sva.load_encoder(tmp_path).fingerprint() == sva.load_encoder(tmp_path).fingerprint()

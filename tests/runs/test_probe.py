@@ -5,6 +5,7 @@ import pytest
 import torch
 
 import lightning_sva as sva
+from datamodules import TreebankDataModule
 from datamodules.errors import InputError
 from lightning_sva.cli.main import main
 from lightning_sva.report.probe_findings import ProbeFindings
@@ -57,6 +58,47 @@ def test_a_users_own_module_and_label_column(tmp_path):
     found = sva.probe(Letters(), tmp_path / "mine.csv", out=tmp_path / "out").set_index("metric")["value"]
     assert found["accuracy"] == found["accuracy_untrained"] == 1 and found["accuracy_majority"] == pytest.approx(0.6)
     assert found["accuracy_control"] < 0.75 and "<b>" not in (tmp_path / "out/report.html").read_text()
+
+
+class Vowels(Letters):
+    def __init__(self):
+        super().__init__()
+        self.embedding.weight.data.zero_()
+
+    def fingerprint(self):
+        return "my checkpoint"
+
+
+def test_the_untrained_copy_never_reads_the_vectors_of_its_original(tmp_path):
+    rows = [(n, f"{letter}{n}", letter in "aeiou", 0) for n in range(200) for letter in "abcde"]
+    pd.DataFrame(rows, columns=["sentence", "word", "vowel", "constant"]).to_csv(tmp_path / "mine.csv", index=False)
+    found = sva.probe(Vowels(), tmp_path / "mine.csv", out=tmp_path / "out").set_index("metric")["value"]
+    assert found["accuracy"] == pytest.approx(0.6) and found["accuracy_untrained"] == 1
+
+
+@pytest.mark.parametrize(("column", "cause"), [("depth", "name of a built-in task"), ("kind", "letter case alone")])
+def test_an_ambiguous_column_is_refused(tmp_path, column, cause):
+    rows = [(n, f"w{n}", head, "aA"[head]) for n in range(200) for head in (0, 1)]
+    pd.DataFrame(rows, columns=["sentence", "word", "head", column]).to_csv(tmp_path / "mine.csv", index=False)
+    with pytest.raises(InputError, match=cause):
+        sva.probe(Letters(), tmp_path / "mine.csv", tasks=column, out=tmp_path / "out")
+
+
+def test_a_parser_is_not_probed_on_its_training_sentences_and_parses_new_text(tmp_path, capsys):
+    small = {"model.network.layers": 1, "model.network.hidden_width": 8, "trainer.max_epochs": 1}
+    sva.fit("objective/parser", small, {"data.path": "constructed", "data.train_size": 1000}, out=tmp_path / "run")
+    options = {"tasks": "pos", "layers": 0, "controls": "none", "train_size": 50, "split_seed": 1}
+    sva.probe(tmp_path / "run", "constructed", out=tmp_path / "out", **options)
+    data, treebank = TreebankDataModule(path="constructed", train_size=1000), sva.load_treebank("constructed")
+    sva.load_model(tmp_path / "run").prepare_for(data)
+    met = {*data.items("train")["sentence_id"], *data.items("validation")["sentence_id"]}
+    asked = {treebank.names[row] for row in treebank.split(seed=1)["test"]}
+    assert {*pd.read_parquet(tmp_path / "out/items.parquet")["sentence_id"]} == asked - met != asked
+    assert f"{len(asked & met)} of the {len(asked)} test sentences" in (tmp_path / "out/report.html").read_text()
+    assert main(["test", f"--ckpt_path={tmp_path / 'run'}"]) == 0 and "synthetic" in capsys.readouterr().out
+    (tmp_path / "new.txt").write_text("the dogs bark .\n")
+    (heads,) = sva.predict(tmp_path / "run", "data/text", {"data.path": tmp_path / "new.txt"})["heads"]
+    assert len(heads.split()) == 4 and heads.split().count("0") == 1
 
 
 @pytest.mark.parametrize(

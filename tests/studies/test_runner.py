@@ -204,3 +204,13 @@ def test_another_suite_is_scored_without_training_again(recipe, copy, tmp_path):
     assert pd.read_parquet(copy / "suite_items.parquet")["suite"].tolist() == ["pairs"] * 12
     assert not (copy / "rsa_map.csv").exists()
     assert trained == {path: path.stat().st_mtime_ns for path in trained}
+
+
+@pytest.mark.parametrize("name", ["hierarchy", "hierarchy-paper"])
+def test_the_hierarchy_recipes_build_four_sources_of_four_two_way_layers(name):
+    recipe = load_recipe(name).overridden({}, seeds=1).with_data("gum")
+    built = [Assembly(recipe.flags(run)) for run in recipe.runs({})]
+    assert [each.model.task for each in built] == ["roles", "parsing", "translation", "two-way-lm"]
+    assert [each.datamodule.path for each in built] == ["gum", "gum", "multi30k/tok", "gum"]
+    assert all(each.model.network.layers == 4 and each.model.network.bidirectional for each in built)
+    assert not any(getattr(each.datamodule, "use_dev", False) for each in built)
