@@ -12,7 +12,7 @@ from datamodules.files import MAX_LINE_CHARACTERS, read_lines
 from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header, misfit
 
 _SEPARATORS = "\t,;|"
-_LONE_QUOTE = re.compile(r'(?<![^\t])"(?=\t|$)')  # between tabs it is a word, and opens nothing
+_LONE_QUOTE = re.compile(r'(?<![^\t])"(?=\t|$)')
 
 
 def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
@@ -26,11 +26,14 @@ def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tupl
         yield line, pick(row)
 
 
-def read_delimited(path: Path, columns: Sequence[str], *, prose: bool = False) -> tuple[list[str], Rows]:
+def read_delimited(
+    path: Path, columns: Sequence[str], *, prose: bool = False, lone_quotes: bool = False
+) -> tuple[list[str], Rows]:
     """The names of all columns, and the rows, which may lack cells at their end.
 
     The header is the first line that names all of `columns`, in any case; it also settles the separator. Lines above
     it and empty rows are passed over. With `prose`, a cell of those columns that seems to span rows is refused.
+    With `lone_quotes`, a " alone between tabs is that character, and opens nothing.
     """
     lines = read_lines(path)
     top = list(islice(lines, HEADER_WITHIN_LINES))
@@ -46,15 +49,14 @@ def read_delimited(path: Path, columns: Sequence[str], *, prose: bool = False) -
     )  # another name may hold the separator
     header = [column_name(cell) for cell in cells]
     places = [header.index(column) for column in columns if prose]
-    return header, filled_rows(
-        path, _parse(path, chain(top[header_line:], lines), separator, header_line, places), header
-    )
+    body: Iterator[str] = chain(top[header_line:], lines)
+    if lone_quotes and separator == "\t":
+        body = (_LONE_QUOTE.sub('""""', line) for line in body)
+    return header, filled_rows(path, _parse(path, body, separator, header_line, places), header)
 
 
 def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int, places: list[int]) -> Rows:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    if separator == "\t":
-        lines = (_LONE_QUOTE.sub('""""', line) if '"' in line else line for line in lines)
     rows, line = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True), lines_before + 1
     try:
         for row in rows:

@@ -18,7 +18,9 @@ def read_word_table(path: Path) -> Iterator[Annotated]:
     """`sentence` names each word's sentence, or is empty after its first word. `head` gives arcs; the rest, labels."""
     is_workbook = path.suffix.lower() == ".xlsx"
     for header, rows in (
-        read_sheets(path, _NEEDED).values() if is_workbook else [read_delimited(path, _NEEDED, prose=True)]
+        read_sheets(path, _NEEDED).values()
+        if is_workbook
+        else [read_delimited(path, _NEEDED, prose=True, lone_quotes=True)]
     ):
         if repeated := [name for name in header if name and header.count(name) > 1]:
             raise InputError(f"{path}: the header names the column {repeated[0]} twice")
