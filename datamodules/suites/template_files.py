@@ -10,10 +10,10 @@ from typing import Any
 import yaml
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
 from datamodules.suites.slots import Template
 from datamodules.suites.suite import tidy
 from datamodules.suites.templates import Entry, LabelledTemplate, TemplateSet
+from datamodules.yaml_files import read_yaml
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).with_name("shipped").glob("*.yaml"))}
 
@@ -46,13 +46,7 @@ def shipped_templates(name: str) -> TemplateSet:
 
 def read_templates(path: Path) -> TemplateSet:
     """See docs/constructed-sets.md for the format."""
-    try:
-        content = yaml.load("".join(read_lines(path)), _TextLoader)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise InputError.at(path, line, f"{error.problem} (a template that starts with {{ or [ needs quotes)") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: this is not a YAML file of templates ({error})") from None
+    content = read_yaml(path, "file of templates", _TextLoader, "(a template that starts with { or [ needs quotes)")
     try:
         return _template_set(path.stem, _mapping("the file", content))
     except InputError as error:

@@ -1,7 +1,6 @@
 """An LSTM or GRU language model trained elsewhere, in the layout of PyTorch's word_language_model example."""
 
 import math
-import pickle
 from pathlib import Path
 
 import torch
@@ -12,6 +11,7 @@ from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.vocabulary import PAD, SPECIALS, START, Vocabulary
 from lightning_sva.networks.recurrent import RecurrentNetwork
+from lightning_sva.networks.weights import load_tensors
 
 _CLASSES = {*PENN_TAGS, "N", "NUM", "UNK"}  # these stand for words in text that is otherwise in lower case
 _CELLS = {4: "lstm", 3: "gru"}  # by blocks of rows in a weight
@@ -41,13 +41,11 @@ def load_word_language_model(weights: Path, word_list: Path) -> tuple[RecurrentN
 
 
 def _read_state(path: Path) -> dict[str, Tensor]:
-    try:
-        state = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
-        raise InputError(
-            f"{path} is damaged, or holds a whole pickled model, which is unsafe to load. "
-            "Where it was trained, save its weights alone: torch.save(model.state_dict(), path)"
-        ) from None
+    state = load_tensors(
+        path,
+        f"{path} is damaged, or holds a whole pickled model, which is unsafe to load. "
+        "Where it was trained, save its weights alone: torch.save(model.state_dict(), path)",
+    )
     if not isinstance(state, dict) or not isinstance(state.get("encoder.weight"), Tensor):
         raise InputError(f"{path}: expected a state dict with encoder.weight, rnn.weight_ih_l0, ... and decoder.weight")
     return state

@@ -1,7 +1,6 @@
 """Writing checkpoints whole, and loading them without running a stranger's code."""
 
 import os
-import pickle
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from lightning.pytorch.plugins.io import TorchCheckpointIO
 from datamodules.errors import InputError
 from datamodules.files import replacing
 from lightning_sva.components import rebuild
+from lightning_sva.networks.weights import load_tensors
 from lightning_sva.objectives import Objective, state
 from lightning_sva.runs.folders import is_finished, write_table
 
@@ -47,15 +47,12 @@ def find_checkpoint(model: str | os.PathLike[str], name: str = BEST) -> Path:
 
 def read_checkpoint(path: Path) -> dict[str, Any]:
     """Loads tensors and plain data only."""
+    refusal = f"{path}: this is no checkpoint, is damaged, or holds objects that are unsafe to load"
+    checkpoint: dict[str, Any] = load_tensors(path, refusal)
     try:
-        checkpoint: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
         state.entry_of(checkpoint)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
-        raise InputError(
-            f"{path}: this is no checkpoint, is damaged, or holds objects that are unsafe to load"
-        ) from None
     return checkpoint
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.yaml_files import read_yaml
 from lightning_sva.runs.settings import as_flags, shipped_configs
 from lightning_sva.studies.probing import COLUMNS, Probing
 
@@ -194,14 +194,7 @@ def _find(name: str, beside: Path) -> Path:
 
 
 def _read(path: Path, depth: int) -> dict[str, Any]:
-    try:
-        content = yaml.safe_load("".join(read_lines(path)))
-    except yaml.MarkedYAMLError as error:
-        raise InputError.at(
-            path, error.problem_mark.line + 1 if error.problem_mark else 1, str(error.problem)
-        ) from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"{path}: this is not a YAML recipe ({error})") from None
+    content = read_yaml(path, "recipe", yaml.SafeLoader)
     if not isinstance(content, dict) or not all(isinstance(content.get(key, {}), dict) for key in ("base", "grid")):
         raise InputError(f"{path}: a recipe is a YAML mapping, and so are its `base` and `grid`")
     if depth > _MAX_EXTENDS:
