@@ -14,6 +14,7 @@ from torch.overrides import TorchFunctionMode
 
 # Below this many multiplications, oneDNN's set-up costs more than its kernel saves.
 _SMALLEST = 1 << 21
+_ROWS_STEP = 32
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
@@ -53,11 +54,30 @@ class FastProducts(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if not kwargs and func is F.linear and args[1].ndim == 2:
-            rows = product(args[0].reshape(-1, args[0].shape[-1]), *args[1:])
+            rows = self.multiply(args[0].reshape(-1, args[0].shape[-1]), *args[1:])
             return rows.view(*args[0].shape[:-1], rows.shape[-1])
         if not kwargs and func is torch.addmm and args[0].shape == args[2].shape[1:]:
-            return product(args[1], args[2].T, args[0])
+            return self.multiply(args[1], args[2].T, args[0])
         return func(*args, **kwargs or {})
+
+    def multiply(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        return product(x, weight, bias)
+
+
+class FewShapes(FastProducts):
+    """The same, for a long job with inputs of ever new shapes. oneDNN keeps about a megabyte for each shape that it
+    meets, so here rows are padded to one of a few counts, and GELU takes torch's own kernel.
+    """
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is F.gelu:
+            with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None, fp32_precision=None):
+                return func(*args, **kwargs or {})
+        return super().__torch_function__(func, types, args, kwargs)
+
+    def multiply(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        padding = -len(x) % _ROWS_STEP * _suits_onednn(x, weight)
+        return product(F.pad(x, (0, 0, 0, padding)) if padding else x, weight, bias)[: len(x)]
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:

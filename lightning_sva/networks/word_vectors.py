@@ -20,7 +20,7 @@ from datamodules.vocabulary import END, PAD, START, UNKNOWN, Vocabulary
 from datamodules.words import WordTokenizer
 from lightning_sva.networks.base import Network
 from lightning_sva.networks.huggingface import longest_input, require_offsets
-from lightning_sva.networks.products import FastProducts
+from lightning_sva.networks.products import FewShapes
 from probes.protocols import NoVector
 
 Pooling = Literal["mean", "first", "last"]
@@ -134,7 +134,7 @@ class PretrainedVectors:
     def _pooled(self, ids: Tensor, real: Tensor, weights: Tensor) -> list[Tensor]:
         """`ids` and `real` are (sentences, pieces), and `weights` is (sentences, words, pieces)."""
         no_cache = {"use_cache": False} if getattr(self.model.config, "use_cache", False) else {}
-        with FastProducts():
+        with FewShapes():
             layers = self.model(input_ids=ids, attention_mask=real, output_hidden_states=True, **no_cache).hidden_states
         return [weights @ layer.float() for layer in layers]
 
