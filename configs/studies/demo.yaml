@@ -4,7 +4,7 @@ description: the agreement study in miniature, on synthetic sentences; needs no 
 seeds: 2
 probing:
   treebank: constructed
-  when: {objective: lm, sampling: natural}
+  when: {objective: lm, cell: lstm}
   tasks: [pos, parent, grandparent, arc]
   train_size: 300
   width: 50
