@@ -85,7 +85,7 @@ class Objective(LightningModule, ABC):
         require_one_of(Selection, select_by=select_by)
         self.network, self.learning_rate, self.weight_decay = network, learning_rate, weight_decay
         self.schedule, self.patience, self.max_halvings, self.select_by = (schedule, patience, max_halvings, select_by)
-        self.history = History(select_by, f"validation_{next(iter(self.ratios), 'accuracy')}")
+        self.history = History(select_by, score=f"validation_{next(iter(self.ratios), 'accuracy')}")
         self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
         self.counted = CountRatios(self.ratios)
         self._random_states: list[Tensor] = []

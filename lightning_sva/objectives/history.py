@@ -18,8 +18,8 @@ class History:
     """
 
     select_by: Selection
-    score: str = "validation_accuracy"
     rows: list[dict[str, float]] = field(default_factory=list)
+    score: str = "validation_accuracy"
 
     @property
     def best(self) -> dict[str, float] | None:

@@ -74,9 +74,8 @@ def run_study(
             earlier_seconds = folders.read_provenance(study).get("seconds", 0)
             facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
             folders.begin(study, "study", plan.as_file(runs), **facts)
-            log.info(
-                f"{len(pending)} of {len({*map(str, wanted + pending)})} runs to do, {n_workers} at a time, in {study}"
-            )
+            total = len({run.name for run in wanted + pending})
+            log.info(f"{len(pending)} of {total} runs to do, {n_workers} at a time, in {study}")
             if redone := sum(folders.is_finished(run_folder(study, run) / FURTHER) for run in pending):
                 log.warning(f"Suites, probes or RSA have changed, and replace the earlier ones of {redone} runs")
             failures = _execute(pool, pending, plan, study, further)

@@ -150,6 +150,7 @@ def test_the_verdict_on_depth(best, reach, verdict):
 def test_the_hierarchy_study_on_ones_own_treebank(tmp_path):
     sva.export_data("constructed", tmp_path / "mine.conllu", size=300)
     small = {"model.network.layers": 2, "model.network.hidden_width": 16, "trainer.max_epochs": 1}
+    small["model.network.embedding_width"] = 16
     probes = {"probing.fit_on": "train", "probing.tasks": "pos", "probing.width": "16", "probing.controls": "none"}
     options = {"data": tmp_path / "mine.conllu", "only": {"source": ["parser", "lm"]}, "set": small | probes, "jobs": 1}
     results = sva.run_study("hierarchy", out=tmp_path / "out", **options)
