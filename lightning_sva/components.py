@@ -13,6 +13,7 @@ from lightning_sva.networks import CELLS
 from lightning_sva.networks.lookup import find_class
 
 _PUBLIC_PACKAGES = ("lightning_sva.objectives", "lightning_sva.networks", "datamodules")
+_CELL_ARGUMENTS = ("cell", "decoder_cell")  # each may name a class to import
 
 
 def describe(component: object) -> dict[str, Any]:
@@ -45,8 +46,7 @@ def foreign_classes(description: Mapping[str, Any]) -> list[str]:
     path, arguments = description["class_path"], description["init_args"]
     module, _, name = path.rpartition(".")
     found = [] if module in _PUBLIC_PACKAGES and name in importlib.import_module(module).__all__ else [path]
-    if arguments.get("cell", "lstm") not in CELLS:
-        found.append(arguments["cell"])
+    found += [arguments[key] for key in _CELL_ARGUMENTS if arguments.get(key, "lstm") not in CELLS]
     return found + [name for value in filter(_is_component, arguments.values()) for name in foreign_classes(value)]
 
 

@@ -10,8 +10,9 @@ from nltk.translate.bleu_score import corpus_bleu
 
 import lightning_sva as sva
 from datamodules.errors import InputError
+from lightning_sva.components import describe, rebuild
 from lightning_sva.networks import RecurrentNetwork, TwoStackNetwork
-from lightning_sva.objectives import TwoWayLanguageModel
+from lightning_sva.objectives import Translator, TwoWayLanguageModel
 
 SMALL = {
     "model.network.embedding_width": 24,
@@ -130,3 +131,10 @@ def test_a_signal_reaches_the_top_of_a_new_deep_stack(cell):
 def test_data_without_the_needed_labels_is_refused(tmp_path, objective, cause):
     with pytest.raises(InputError, match=cause):
         sva.fit(f"objective/{objective}", {"data": "TreebankDataModule"}, CONSTRUCTED, out=tmp_path / "run")
+
+
+def test_a_decoders_cell_from_elsewhere_needs_trust():
+    description = describe(Translator(network=RecurrentNetwork(), decoder_cell="elsewhere.Cell"))
+    with pytest.raises(InputError, match=r"--trust elsewhere\.Cell"):
+        rebuild(description)
+    assert rebuild(description, ["elsewhere.Cell"]).decoder_cell == "elsewhere.Cell"
