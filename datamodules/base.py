@@ -26,7 +26,7 @@ class SentenceDataModule(LightningDataModule, ABC):
     """Base of the DataModules. An objective calls `bind` before it asks for batches."""
 
     batch_size: int = 64
-    """Sentences per training batch. A twin counts as a sentence."""
+    """Sentences per training batch, over all devices. A twin counts as a sentence."""
     eval_batch_size: int = 256
     """Sentences per batch outside training. It changes no result."""
     train_size: int | None = None
@@ -105,16 +105,23 @@ class SentenceDataModule(LightningDataModule, ABC):
         return list(self.vocabulary.outputs)
 
     def train_dataloader(self) -> Loader:
-        return Loader(self.examples("train"), self.batch_size, seed=torch.initial_seed())
+        seed = torch.initial_seed()
+        if self.trainer is not None and self.trainer.world_size > 1:
+            seed = self.trainer.strategy.broadcast(seed)  # all ranks must cut the same batches
+        return self._loader("train", self.batch_size, seed)
 
     def val_dataloader(self) -> Loader:
-        return Loader(self.examples("validation"), self.eval_batch_size)
+        return self._loader("validation", self.eval_batch_size)
 
     def test_dataloader(self) -> Loader:
-        return Loader(self.examples("test"), self.eval_batch_size)
+        return self._loader("test", self.eval_batch_size)
 
     def predict_dataloader(self) -> Loader:
-        return Loader(self.examples("predict"), self.eval_batch_size)
+        return self._loader("predict", self.eval_batch_size)
+
+    def _loader(self, split: Split, batch_size: int, seed: int | None = None) -> Loader:
+        rank, ranks = (0, 1) if self.trainer is None else (self.trainer.global_rank, self.trainer.world_size)
+        return Loader(self.examples(split), batch_size, seed, rank, ranks)
 
     def _as_ids(self, text: Sequences, types: list[str], split: Split) -> tuple[Sequences, pd.DataFrame]:
         """Whole sentences of indices into `types` in the model's vocabulary, and the columns that all `items` have."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import torch
@@ -27,6 +27,7 @@ class Batch(NamedTuple):
         predicates: (batch, most), the places in `words` of each sentence's predicates, padded with 0.
         target: (batch, longest), padded with 0: each word's relation, -1 at <s> and </s>; or such a row of role
             tags for each predicate, end to end; or the words of a translation, between <s> and </s>.
+        is_filler: the batch only keeps a process in step with the others, and must count for nothing.
     """
 
     words: Tensor
@@ -39,6 +40,7 @@ class Batch(NamedTuple):
     heads: Tensor | None = None
     predicates: Tensor | None = None
     target: Tensor | None = None
+    is_filler: bool = False
 
 
 @dataclass(frozen=True)
@@ -56,24 +58,28 @@ class Examples:
     group: int = 1
     sequences: dict[str, Sequences] = field(default_factory=dict)
 
-    def batch(self, rows: Array) -> Batch:
+    def batch(self, rows: Array, is_filler: bool = False) -> Batch:
         arrays = {"words": self.words.padded(rows, PAD), "lengths": self.words.lengths[rows]}
         arrays |= {name: column[rows] for name, column in self.columns.items()}
         arrays |= {name: column.padded(rows, PAD) for name, column in self.sequences.items()}
-        return Batch(**{name: torch.from_numpy(array.astype(np.int64)) for name, array in arrays.items()})
+        tensors = {name: torch.from_numpy(array.astype(np.int64)) for name, array in arrays.items()}
+        return Batch(**tensors, is_filler=is_filler)
 
 
 class Loader:
     """Batches of sentences sorted by length, so that next to nothing is spent on padding.
 
     With a seed, each epoch shuffles the sentences within each length and then the batches. The order depends on
-    the seed and the epoch alone.
+    the seed and the epoch alone. Each of several `ranks` gets its share of every batch, or a filler if there is none.
     """
 
     batch_sampler = None  # Lightning reads this wherever it finds `sampler`
 
-    def __init__(self, examples: Examples, batch_size: int, seed: int | None = None) -> None:
-        self.examples, self.seed, self.epoch = examples, seed, 0
+    def __init__(
+        self, examples: Examples, batch_size: int, seed: int | None = None, rank: int = 0, ranks: int = 1
+    ) -> None:
+        self.examples, self.seed, self.rank, self.ranks = examples, seed, rank, ranks
+        self.epoch, self._batches_given, self._resume_at = 0, 0, dict[int, int]()
         self.group_lengths = examples.words.lengths[:: examples.group]
         self.groups_per_batch = max(1, batch_size // examples.group)
 
@@ -84,6 +90,12 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         self.epoch = epoch
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"seed": self.seed, "epoch": self.epoch, "batches": self._batches_given}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.seed, self._resume_at = state["seed"], {state["epoch"]: state["batches"]}
 
     def __len__(self) -> int:
         return -(-len(self.group_lengths) // self.groups_per_batch)
@@ -98,6 +110,9 @@ class Loader:
             groups, batches = random.permutation(groups), random.permutation(batches)
         groups = groups[np.argsort(self.group_lengths[groups], kind="stable")]
         size, members = self.groups_per_batch, np.arange(self.examples.group)
-        for batch in batches:
-            chosen = groups[batch * size : (batch + 1) * size]
-            yield self.examples.batch((chosen[:, None] * len(members) + members).ravel())
+        first = self._resume_at.pop(self.epoch, 0)
+        for count, batch in enumerate(batches[first:], first + 1):
+            self._batches_given, whole = count, groups[batch * size : (batch + 1) * size]
+            is_filler = self.rank >= len(whole)
+            chosen = whole[:1] if is_filler else whole[self.rank :: self.ranks]
+            yield self.examples.batch((chosen[:, None] * len(members) + members).ravel(), is_filler)

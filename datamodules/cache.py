@@ -3,16 +3,19 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pooch
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numpy.typing import NDArray
 
-from datamodules.files import replacing, sha256
+from datamodules.errors import InputError
+from datamodules.files import cannot_write, replacing, sha256
 
 Arrays = Mapping[str, NDArray[Any] | list[Any]]
 
@@ -37,12 +40,28 @@ def code_version(*patterns: str) -> str:
     return digest(*(sha256(file) for pattern in patterns for file in sorted(Path(__file__).parent.glob(pattern))))
 
 
+@contextmanager
+def locked(file: Path, wait: bool = True) -> Iterator[None]:
+    """Holds a lock that dies with its process."""
+    lock = FileLock(file)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=-1 if wait else 0)
+    except Timeout:
+        raise InputError(f"{file.parent} is in use by another process") from None
+    except OSError as error:
+        raise cannot_write(file.parent, error) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
 def cached_path(name: str, create: Callable[[Path], object]) -> Path:
     """The cache entry `name`. If it is missing, one process runs `create` while any others wait."""
     path = cache_folder() / name
     if not path.exists():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
+        with locked(path.with_name(f"{path.name}.lock")):
             if not path.exists():
                 with replacing(path) as draft:
                     create(draft)
@@ -58,8 +77,14 @@ def cached_arrays(key: str, compute: Callable[[], Arrays]) -> dict[str, Any]:
             if isinstance(value, list):
                 (folder / f"{name}.json").write_text(json.dumps(value))
             else:
-                np.save(folder / f"{name}.npy", value)
+                write_array(folder / f"{name}.npy", value)
 
     folder = cached_path(f"corpora/{key}", create)
     lists = {file.stem: json.loads(file.read_text()) for file in folder.glob("*.json")}
     return lists | {file.stem: np.asarray(np.load(file, mmap_mode="r")) for file in folder.glob("*.npy")}
+
+
+def write_array(path: Path, array: NDArray[Any]) -> None:
+    """`np.save`, but through Python's `write`: numpy's own does not say that the disk is full."""
+    with path.open("wb") as file:
+        np.save(SimpleNamespace(write=file.write), array)

@@ -1,5 +1,6 @@
 """Reading users' text files, and writing files so that a half-written one never has the final name."""
 
+import errno
 import gzip
 import hashlib
 import os
@@ -15,6 +16,9 @@ from pathlib import Path
 from datamodules.errors import InputError
 
 MAX_LINE_CHARACTERS = 10_000_000
+
+_DRAFT = ".draft-"
+_REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 def read_lines(path: Path) -> Iterator[str]:
@@ -47,21 +51,40 @@ def sha256(path: Path) -> str:
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Gives a path beside `target` for a new file or folder, which takes the target's name once it is whole."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".draft-{uuid.uuid4().hex[:8]}-{target.name}")
+    draft = target.with_name(f"{_DRAFT}{uuid.uuid4().hex[:8]}-{target.name}")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield draft
         for file in filter(Path.is_file, [draft, *draft.rglob("*")]):
             with file.open("rb+") as written:
                 os.fsync(written.fileno())
         draft.replace(target)
+    except OSError as error:
+        if error.errno not in _REFUSALS:
+            raise
+        raise cannot_write(target, error) from None
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _remove(draft)
+
+
+def cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot write there: {os.strerror(error.errno) if error.errno else error}")
+
+
+def remove_drafts(folder: Path) -> None:
+    """Clears away what killed processes left half written. Nobody else may be writing in the folder."""
+    for draft in folder.glob(f"{_DRAFT}*"):
+        _remove(draft)
 
 
 def write_text(target: Path, text: str) -> None:
     """Writes a whole UTF-8 file or nothing."""
     with replacing(target) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def _remove(path: Path) -> None:
+    if os.path.isdir(path):
+        shutil.rmtree(path)
+    elif os.path.exists(path):
+        path.unlink()

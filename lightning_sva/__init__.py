@@ -25,6 +25,8 @@ _HOMES = {
     "rebuild_report": "lightning_sva.studies.reporting",
     "list_sources": "datamodules.sources",
     "get_sources": "datamodules.sources",
+    "Wandb": "lightning_sva.report.wandb_options",
+    "RunsFailed": "lightning_sva.runs.processes.signals",
     "InputError": "datamodules.errors",
 }
 __all__ = list(_HOMES)

@@ -5,20 +5,21 @@ import shutil
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import torch
-from filelock import FileLock
 from torch import Tensor, nn
 from tqdm.auto import tqdm
 
-from datamodules.cache import cache_folder, digest
+from datamodules.cache import cache_folder, digest, locked
 from datamodules.errors import InputError
-from datamodules.files import replacing, sha256
+from datamodules.files import remove_drafts, replacing, sha256
 from datamodules.sequences import Array
 from datamodules.treebanks.treebank import Treebank
 from probes.protocols import HasFingerprint, NoVector, WordEncoder
+from probes.replicas import ALONE, Replicas
 
 log = logging.getLogger(__name__)
 
@@ -53,6 +54,7 @@ def extracted(
     layers: Sequence[int] = (),
     progress: bool = True,
     role: str = "",
+    replicas: Replicas = ALONE,
 ) -> Iterator[Activations]:
     """The vectors of some `sentences` at some `layers`, or at all. Those of a model with a fingerprint are kept.
 
@@ -71,19 +73,19 @@ def extracted(
         else:
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="temporary-", dir=root)))
         activations = Activations(folder, rows, widths)
-        with FileLock(folder / ".lock"):
+        with locked(folder / ".lock"):
             sizes = {activations.file(layer): 4 * width * len(places) for layer, width in widths.items()}
             whole = {file for file, size in sizes.items() if file.exists() and file.stat().st_size == size}
             if missing := [layer for layer in widths if activations.file(layer) not in whole]:
                 _make_room(folder, sum(size for file, size in sizes.items() if file not in whole))
-                _extract(encoder, treebank, sentences, activations, missing, progress)
+                _extract(encoder, treebank, sentences, activations, missing, progress, replicas)
         yield activations
 
 
 def layer_widths(encoder: WordEncoder, treebank: Treebank, sentence: int, layers: Sequence[int]) -> dict[int, int]:
     """Tries the encoder on one sentence."""
-    with _frozen(encoder):
-        widths = [each.shape[2] for each in _encode(encoder, treebank, np.array([sentence]))]
+    with _blamed(treebank, np.array([sentence])):
+        widths = [each.shape[2] for each in _encode(encoder, [treebank.sentence(sentence)])]
     require_layers(layers, len(widths) - 1)
     return {layer: widths[layer] for layer in layers or range(len(widths))}
 
@@ -94,8 +96,7 @@ def require_layers(layers: Sequence[int], deepest: int) -> None:
 
 
 def _make_room(folder: Path, size: int) -> None:
-    for abandoned in folder.glob(".draft-*"):
-        abandoned.unlink()
+    remove_drafts(folder)
     if size > (free := shutil.disk_usage(folder).free):
         raise InputError(
             f"the vectors need {size / 1e9:.1f} GB, but {folder.parent} has {free / 1e9:.1f} GB free; empty that "
@@ -106,45 +107,73 @@ def _make_room(folder: Path, size: int) -> None:
 
 
 def _extract(
-    encoder: WordEncoder, treebank: Treebank, sentences: Array, into: Activations, layers: list[int], progress: bool
+    encoder: WordEncoder,
+    treebank: Treebank,
+    sentences: Array,
+    into: Activations,
+    layers: list[int],
+    progress: bool,
+    replicas: Replicas,
 ) -> None:
-    lengths = treebank.words.lengths[sentences]
+    lengths, batches = treebank.words.lengths[sentences], list[Array]()
+    for alike in np.split(sentences, np.flatnonzero(np.diff(lengths)) + 1):
+        words = len(alike) * (int(treebank.words.lengths[alike[0]]) + 2)
+        batches += np.array_split(alike, min(len(alike), -(-words // _WORDS_AT_ONCE)))
     bar = tqdm(desc="Extracting", total=int(lengths.sum()), unit=" words", delay=2, disable=None if progress else True)
-    with ExitStack() as stack, _frozen(encoder), bar:
+    with ExitStack() as stack, bar:
         drafts = {layer: stack.enter_context(replacing(into.file(layer))) for layer in layers}
-        files = {layer: stack.enter_context(draft.open("wb")) for layer, draft in drafts.items()}
-        for alike in np.split(sentences, np.flatnonzero(np.diff(lengths)) + 1):
-            length = int(treebank.words.lengths[alike[0]])
-            for batch in np.array_split(alike, min(len(alike), -(-len(alike) * (length + 2) // _WORDS_AT_ONCE))):
-                found = _encode(encoder, treebank, batch)
-                for layer, file in files.items():
-                    if layer >= len(found) or found[layer].shape[2] != into.widths[layer]:
-                        raise _fault(treebank, batch[0], f"layer {layer} is missing or has another width than before")
-                    file.write(found[layer].float().cpu().contiguous().numpy().data)
-                bar.update(len(batch) * length)
+        for draft in drafts.values():
+            draft.touch()
+        tasks = (
+            ([treebank.sentence(row) for row in batch], int(into.rows[treebank.words.starts[batch[0]]]))
+            for batch in batches
+        )
+        written = replicas.map(partial(_write, files=drafts, widths=into.widths), encoder, tasks)
+        for batch in batches:
+            with _blamed(treebank, batch):
+                bar.update(next(written))
 
 
-def _encode(encoder: WordEncoder, treebank: Treebank, batch: Array) -> list[Tensor]:
-    sentences = [treebank.sentence(row) for row in batch]
-    try:
+def _write(
+    encoder: WordEncoder, task: tuple[list[list[str]], int], files: dict[int, Path], widths: dict[int, int]
+) -> int:
+    """Puts some sentences' vectors in the files, from a given row on. Returns the number of words."""
+    sentences, first_row = task
+    found = _encode(encoder, sentences)
+    for layer, path in files.items():
+        if layer >= len(found) or found[layer].shape[2] != widths[layer]:
+            raise NoVector(0, f"layer {layer} is missing or has another width than before")
+        with path.open("r+b") as file:
+            file.seek(4 * widths[layer] * first_row)
+            file.write(found[layer].float().cpu().contiguous().numpy().data)
+    return sum(map(len, sentences))
+
+
+def _encode(encoder: WordEncoder, sentences: list[list[str]]) -> list[Tensor]:
+    with _frozen(encoder):
         found = list(encoder.word_vectors(sentences))
-    except NoVector as error:
-        raise _fault(treebank, batch[error.index], str(error)) from None
     wanted = len(sentences), len(sentences[0])
     for vectors in found or [torch.empty(0)]:
         if not torch.is_tensor(vectors) or vectors.ndim != 3 or vectors.shape[:2] != wanted:
             given = tuple(vectors.shape) if torch.is_tensor(vectors) else type(vectors).__name__
-            cause = f"word_vectors must give one tensor ({wanted[0]}, {wanted[1]}, width) per layer, not {given}"
-            raise _fault(treebank, batch[0], cause)
+            raise NoVector(
+                0, f"word_vectors must give one tensor ({wanted[0]}, {wanted[1]}, width) per layer, not {given}"
+            )
         if len(broken := (~vectors.sum(2, dtype=torch.float32).isfinite()).nonzero()):
             index, word = broken[0].tolist()
-            raise _fault(treebank, batch[index], f"the vector of {sentences[index][word]!r} is not finite")
+            raise NoVector(index, f"the vector of {sentences[index][word]!r} is not finite")
     return found
 
 
-def _fault(treebank: Treebank, row: int, cause: str) -> InputError:
-    start = " ".join(treebank.sentence(row)[:6])[:80]
-    return InputError(f'{treebank.name}, sentence {treebank.names[row]} ("{start} ..."): {cause}')
+@contextmanager
+def _blamed(treebank: Treebank, batch: Array) -> Iterator[None]:
+    """Names the sentence that an encoder fails on."""
+    try:
+        yield
+    except NoVector as error:
+        row = batch[error.index]
+        start = " ".join(treebank.sentence(row)[:6])[:80]
+        raise InputError(f'{treebank.name}, sentence {treebank.names[row]} ("{start} ..."): {error}') from None
 
 
 @contextmanager

@@ -23,6 +23,7 @@ from probes.controls import baselines, control_task, untrained_twin
 from probes.features import Features
 from probes.options import Options
 from probes.protocols import HasVocabulary, WordEncoder
+from probes.replicas import ALONE, Replicas
 from probes.structural import recover_trees
 from probes.tasks import Task, default_tasks, make_task
 
@@ -79,11 +80,13 @@ class Grid:
             unknown[met] = [not encoder.knows(self.treebank.types[word]) for word in met]
         return np.asarray(unknown[words.values] & words.spread(np.isin(np.arange(len(words)), self.split["test"])))
 
-    def run(self, encoder: WordEncoder, device: torch.device, progress: bool = True) -> Iterator[Outcome]:
+    def run(
+        self, encoder: WordEncoder, device: torch.device, progress: bool = True, replicas: Replicas = ALONE
+    ) -> Iterator[Outcome]:
         """Each probe trains alone from the same seed, so no result depends on which others are asked for."""
-        encoders = {"": encoder}
+        encoders, untrained = {"": (encoder, replicas)}, partial(untrained_twin, seed=self.options.seed)
         if "untrained" in self.options.controls:
-            encoders["_untrained"] = untrained_twin(encoder, self.options.seed)
+            encoders["_untrained"] = untrained(encoder), replicas.derived(untrained)
         sentences, unknown = np.concatenate(list(self.split.values())), self.unknown_words(encoder)
         tables = {task.name: self._describe(task, unknown) for task in self.tasks}
         extract = partial(
@@ -91,8 +94,10 @@ class Grid:
         )
         with ExitStack() as stack:
             stored = {
-                suffix: stack.enter_context(extract(each, role=suffix and f"untrained {self.options.seed}"))
-                for suffix, each in encoders.items()
+                suffix: stack.enter_context(
+                    extract(each, role=suffix and f"untrained {self.options.seed}", replicas=copies)
+                )
+                for suffix, (each, copies) in encoders.items()
             }
             del encoders
             cells = [(layer, task) for layer in stored[""].widths for task in self.tasks]

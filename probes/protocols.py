@@ -48,3 +48,6 @@ class NoVector(InputError):
     def __init__(self, index: int, cause: str) -> None:
         super().__init__(cause)
         self.index = index
+
+    def __reduce__(self) -> tuple[type, tuple[int, str]]:
+        return NoVector, (self.index, str(self))

@@ -1,13 +1,18 @@
 import os
 import shutil
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 import torch
 from hypothesis import settings
 
 import lightning_sva as sva
 from datamodules.constructed import generate, linzen_table
+from lightning_sva.runs.settings import as_flags
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -15,8 +20,10 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.get_closest_marker("gpu") and not torch.cuda.is_available():
-            item.add_marker(pytest.mark.skip(reason="needs a CUDA device"))
+        if (gpus := item.get_closest_marker("gpu")) and torch.cuda.device_count() < (count := max((1, *gpus.args))):
+            item.add_marker(pytest.mark.skip(reason=f"needs {count} CUDA device(s)"))
+        if item.get_closest_marker("slurm") and not os.environ.get("SVA_TEST_SLURM"):
+            item.add_marker(pytest.mark.skip(reason="set SVA_TEST_SLURM to submit small jobs to your SLURM"))
         if item.get_closest_marker("compiler") and not shutil.which(os.environ.get("CXX", "c++")):
             item.add_marker(pytest.mark.skip(reason="needs a C++ compiler"))
         if any(map(item.get_closest_marker, ["real_data", "pretrained"])) and not os.environ.get("SVA_DATA_DIR"):
@@ -75,3 +82,41 @@ def trained(tiny, tmp_path_factory):
         return root / model
 
     return folder
+
+
+class Command(subprocess.Popen):
+    """`sva ...` in the background. A dict stands for its settings as flags."""
+
+    def __init__(self, *arguments, launcher=(sys.executable,), env=(), **options):
+        words = [word for each in arguments for word in (as_flags([each]) if isinstance(each, dict) else [str(each)])]
+        options |= {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True, "start_new_session": True}
+        environment = os.environ | {"OMP_NUM_THREADS": "1"} | dict(env)
+        super().__init__([*launcher, "-m", "lightning_sva", *words], env=environment, **options)
+
+    def until(self, condition):
+        """Waits, while the command runs, for the condition to hold."""
+        deadline = time.monotonic() + 180
+        while not (found := condition()):
+            assert self.poll() is None, self.stdout.read()
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+        return found
+
+    def workers(self):
+        return [
+            each for each in psutil.Process(self.pid).children(recursive=True) if "LokyProcess" in str(each.cmdline())
+        ]
+
+    def ends_with(self, status):
+        """Returns the output, which no traceback may spoil."""
+        output = self.communicate(timeout=300)[0]
+        assert self.returncode == status and "Traceback" not in output, output
+        return output
+
+
+@pytest.fixture
+def command():
+    started = []
+    yield lambda *arguments, **options: started.append(Command(*arguments, **options)) or started[-1]
+    for each in started:
+        each.kill()

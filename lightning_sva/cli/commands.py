@@ -1,6 +1,5 @@
 """One handler per command. Each calls a Python function, prints what it returned, and gives the exit status."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,15 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     from lightning_sva.report.run_report import notices, overview
     from lightning_sva.runs.assembly import Assembly
     from lightning_sva.runs.folders import read_provenance
+    from lightning_sva.runs.processes.ranks import is_first
     from lightning_sva.runs.settings import as_flags
 
     given = {"out": options.out, "trust": options.trust, "flags": flags}
+    given |= {} if options.command == "predict" else {"wandb": _wandb(options)}
     if options.command == "fit":
         curves = lightning_sva.fit(ckpt_path=options.ckpt_path, **given)
+        if not is_first():
+            return 0
         if len(curves):
             print(curves.pivot_table("value", "epoch", "metric").round(4).to_string())
         print(f"Run folder: {curves.attrs['folder']}")
@@ -27,6 +30,8 @@ def lightning(options: Namespace, flags: list[str]) -> int:
         Assembly(as_flags([], flags), options.command)  # answers --help and --print_config
         raise InputError(f"{options.command} needs --ckpt_path, with a run folder or a checkpoint")
     table = getattr(lightning_sva, options.command)(options.ckpt_path, **given)
+    if not is_first():
+        return 0
     if options.command == "predict":
         print(f"{len(table):,} predictions: {Path(table.attrs['folder'], 'predictions.csv')}")
     elif "suite" in table:
@@ -63,17 +68,12 @@ def study(options: Namespace, _: list[str]) -> int:
         for row in lightning_sva.list_studies().itertuples():
             print(f"{row.name:<18}{row.runs:>3} runs  {row.description}")
         return 0
-    from lightning_sva.studies.runner import RunsFailed
-
     only: dict[str, list[str]] = {}
     for axis, labels in options.only:
         only.setdefault(axis, []).extend(label.strip() for label in labels.split(","))
-    given = {name: getattr(options, name) for name in ("out", "data", "seeds", "jobs", "dry_run")}
-    try:
-        table = lightning_sva.run_study(options.recipe, only=only, set=dict(options.set), **given)
-    except RunsFailed as error:
-        print(f"sva: {error}", file=sys.stderr)
-        return 1
+    given = {name: getattr(options, name) for name in ("out", "data", "seeds", "jobs", "executor", "dry_run")}
+    given |= {"set": dict(options.set), "submit": dict(options.submit), "wandb": _wandb(options)}
+    table = lightning_sva.run_study(options.recipe, only=only, **given)
     print(table.to_string(index=False) if options.dry_run else _study_overview(table))
     return 0
 
@@ -93,8 +93,19 @@ def export(options: Namespace, _: list[str]) -> int:
 
 
 def report(options: Namespace, _: list[str]) -> int:
-    print(_report_line(lightning_sva.rebuild_report(*options.folders, out=options.out)))
+    table = lightning_sva.rebuild_report(*options.folders, out=options.out, wandb=_wandb(options), share=options.share)
+    print(_report_line(table))
+    if "url" in table.attrs:
+        print(f"{'Public link' if options.share else 'W&B Report'}: {table.attrs['url']}")
     return 0
+
+
+def _wandb(options: Namespace) -> Any:
+    """Any of the wandb flags turns it on."""
+    entity, _, project = (options.wandb_project or "").rpartition("/")
+    given = {"entity": entity, "project": project, "offline": options.wandb_offline}
+    given = {name: value for name, value in (given | {"checkpoints": options.wandb_checkpoints}).items() if value}
+    return lightning_sva.Wandb(**given) if options.wandb or given else False
 
 
 def _print_suites(results: Any) -> None:

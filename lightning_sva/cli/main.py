@@ -9,6 +9,7 @@ from functools import partial
 
 from datamodules.errors import InputError
 from lightning_sva.cli import commands
+from lightning_sva.runs.processes.signals import RunsFailed, Stopped
 
 _LIGHTNING_COMMANDS = {
     "fit": "train one model",
@@ -27,7 +28,7 @@ _TASKS = (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Returns the exit status: 2 for a mistake in the input, 1 for failed runs, 130 after Ctrl-C."""
+    """Returns the exit status: 2 for a mistake in the input, 1 for failed runs, 128 + N after the signal N."""
     parser = _parser()
     options, flags = parser.parse_known_args(arguments)
     if flags and options.command not in _LIGHTNING_COMMANDS:
@@ -42,9 +43,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"sva: error: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
+    except RunsFailed as error:
+        print(f"sva: {error}", file=sys.stderr)
+        return 1
+    except (KeyboardInterrupt, Stopped) as stop:
         print("sva: interrupted; give the same command with the same --out to go on", file=sys.stderr)
-        return 130
+        return stop.code if isinstance(stop, Stopped) and isinstance(stop.code, int) else 130
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -57,6 +61,8 @@ def _parser() -> argparse.ArgumentParser:
         lightning.add_argument("--ckpt_path")
         lightning.add_argument("--out")
         lightning.add_argument("--trust", action="append", default=[])
+        if name != "predict":
+            _add_wandb(lightning, "")
         lightning.set_defaults(handler=commands.lightning)
     _add_eval(subparsers.add_parser("eval", help="score any model on minimal pairs and other suites"))
     _add_probe(subparsers.add_parser("probe", help="measure what each layer of a frozen model knows about syntax"))
@@ -65,6 +71,8 @@ def _parser() -> argparse.ArgumentParser:
     report = subparsers.add_parser("report", help="rebuild a folder's report, or merge evaluations into one")
     report.add_argument("folders", nargs="+", metavar="DIR")
     report.add_argument("--out", metavar="DIR", help="the new folder in which results of sva eval are merged")
+    _add_wandb(report, "also create or update a W&B Report, and print its URL")
+    report.add_argument("--share", action="store_true", help="make a link that shows anybody the whole wandb project")
     report.set_defaults(handler=commands.report)
     return parser
 
@@ -107,7 +115,8 @@ def _add_model(parser: argparse.ArgumentParser) -> None:
     add("model", metavar="MODEL", help="a run folder, a checkpoint, a Hugging Face name or folder, or a state dict")
     add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
     add("--vocabulary", metavar="FILE", help="a state dict's word list (default: vocab.txt beside it)")
-    add("--device", default="auto", help="cpu, cuda, cuda:1, ... (default: a GPU if there is one)")
+    several = "cpu, cuda:1, ...; or several: cuda:0,cuda:2, a count, or all (default: a GPU if there is one)"
+    add("--device", "--devices", default="auto", help=several)
     add("--trust", metavar="CLASS", action="append", default=[], help="a module.Class that a checkpoint may import")
     add("--trust-remote-code", action="store_true", help="run code that comes with a Hugging Face model")
 
@@ -119,13 +128,28 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="DIR", help="the study's folder (default: runs/NAME)")
     parser.add_argument("--data", metavar="PATH", help="the corpus, in place of the recipe's own")
     parser.add_argument("--seeds", type=int, metavar="N", help="seeds for every grid point")
-    for flag, shape, text in (("--only", "AXIS=A,B", "narrow the grid"), ("--set", "KEY=VALUE", "override the config")):
+    for flag, shape, text in (
+        ("--only", "AXIS=A,B", "narrow the grid"),
+        ("--set", "KEY=VALUE", "override the config"),
+        ("--submit", "KEY=VALUE", "a parameter of each submitted job, such as partition or gpus_per_node"),
+    ):
         parser.add_argument(
             flag, metavar=shape, help=f"{text}; may be repeated", action="append", default=[], type=_pair
         )
-    parser.add_argument("--jobs", type=int, metavar="N", help="runs to train at once (default: one per core)")
+    parser.add_argument("--jobs", type=int, metavar="N", help="runs at once (default: one per core, or four per GPU)")
+    executors = ["processes", "slurm", "submitit-local"]
+    parser.add_argument("--executor", choices=executors, default=executors[0], help="where the runs go")
+    _add_wandb(parser, "mirror the runs, tables and figures to Weights & Biases")
     parser.add_argument("--dry-run", action="store_true", help="check the configs and list the runs; train nothing")
     parser.set_defaults(handler=commands.study)
+
+
+def _add_wandb(parser: argparse.ArgumentParser, text: str) -> None:
+    add = parser.add_argument
+    add("--wandb", action="store_true", help=text)
+    add("--wandb-project", metavar="[TEAM/]PROJECT", help="the same, in this project (default: lightning-sva)")
+    add("--wandb-offline", action="store_true", help="the same, but only record, for wandb sync")
+    add("--wandb-checkpoints", action="store_true", help="the same, with each best checkpoint as an artifact")
 
 
 def _add_data(parser: argparse.ArgumentParser) -> None:

@@ -164,6 +164,10 @@ class RoleLabeller(Annotator):
 
     def loss_divisor(self, n_predictions: int) -> float:
         """Tags grow with the square of a sentence's length; the few longest batches must not drown the rest."""
+        if self._trainer is not None and self.trainer.world_size > 1:
+            n_predictions = int(
+                self.trainer.strategy.reduce(torch.tensor(n_predictions, device=self.device), reduce_op="sum")
+            )
         return max(n_predictions, super().loss_divisor(n_predictions) / 2)
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:

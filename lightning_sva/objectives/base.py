@@ -20,6 +20,7 @@ from lightning_sva.networks import Network
 from lightning_sva.objectives import state
 from lightning_sva.objectives.history import History, Selection
 from lightning_sva.objectives.metrics import AgreementAccuracy, CountRatios, MeanLoss, Ratios
+from lightning_sva.objectives.processes import ProcessState, capture, gathered, take_up
 
 Schedule = Literal["linear", "plateau", "constant"]
 
@@ -88,7 +89,7 @@ class Objective(LightningModule, ABC):
         self.history = History(select_by, score=f"validation_{next(iter(self.ratios), 'accuracy')}")
         self.train_loss, self.evaluation_loss, self.accuracy = MeanLoss(), MeanLoss(), AgreementAccuracy()
         self.counted = CountRatios(self.ratios)
-        self._random_states: list[Tensor] = []
+        self._resumed: list[ProcessState] = []
 
     @abstractmethod
     def build_head(self) -> None:
@@ -111,7 +112,7 @@ class Objective(LightningModule, ABC):
         return 1.0
 
     def loss_divisor(self, n_predictions: int) -> float:
-        """A constant, so that a word weighs the same in a batch of short sentences as in one of long ones."""
+        """A constant, so that a word weighs the same in any batch and on any rank. `n_predictions` is this rank's."""
         return self._predictions_per_batch
 
     def build(self, vocabulary: Vocabulary, record: TrainingRecord) -> None:
@@ -140,8 +141,6 @@ class Objective(LightningModule, ABC):
         return data
 
     def setup(self, stage: str) -> None:
-        if self.trainer.world_size > 1:
-            raise InputError("a run uses one device so far; set trainer.devices to 1")
         if self.trainer.strategy.root_device.type == "cuda":
             torch.backends.cudnn.allow_tf32 = False  # or LSTM and GRU would be less exact than the other cells
         self.prepare_for(self.data)
@@ -149,15 +148,14 @@ class Objective(LightningModule, ABC):
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         described = {"model": describe(self), "data": describe(self.data), "history": self.history.rows}
         checkpoint[state.KEY] = state.pack(self.vocabulary, self.record, **described)
-        on_gpu = [torch.cuda.get_rng_state(self.device)] if self.device.type == "cuda" else []
-        checkpoint[state.KEY]["random_states"] = [torch.get_rng_state(), *on_gpu]
+        checkpoint[state.KEY]["processes"] = gathered(self.trainer, capture(self.device, self.train_loss))
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         entry = state.entry_of(checkpoint)
         self.build(*state.unpack(entry))
         self.history.rows, self.nouns_only = entry["history"], bool(entry["data"]["init_args"].get("nouns_only"))
         if self._trainer is not None:
-            self._random_states = entry["random_states"] if self.trainer.state.fn == "fit" else []
+            self._resumed = state.processes_of(entry) if self.trainer.state.fn == "fit" else []
             self.prepare_for(self.data)
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
@@ -187,25 +185,24 @@ class Objective(LightningModule, ABC):
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
         self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
         self._stop_at_last_halving()  # a resumed run may have got there already
-        if self._random_states:
-            torch.set_rng_state(self._random_states[0].cpu())
-            if self.device.type == "cuda" and len(self._random_states) > 1:
-                torch.cuda.set_rng_state(self._random_states[1].cpu(), self.device)
-            self._random_states = []
+        take_up(self._resumed, self.global_rank, self.trainer.world_size, self.device, self.train_loss)
+        self._resumed = []
 
     def training_step(self, batch: Batch) -> Tensor:
         for group in self.trainer.optimizers[0].param_groups:
             group["lr"] = self.learning_rate * self._rate_factor()
         total, count = self.training_loss(batch)
+        if batch.is_filler:
+            total, count = total * 0, 0
         self.train_loss.update(total, count)
-        return total / self.loss_divisor(count)
+        return total / (self.loss_divisor(count) / self.trainer.world_size)  # DDP averages over the ranks
 
     def on_train_batch_end(self, *_: object) -> None:
         if self.global_step == self._total_steps:  # have the final weights validated, wherever training ends
             self.trainer.check_val_every_n_epoch, self.trainer.should_stop = 1, True
 
     def validation_step(self, batch: Batch) -> dict[str, Any]:
-        scores = self.score(batch)
+        batch, scores = self._judge(batch)
         assert scores.loss is not None
         self.evaluation_loss.update(scores.loss, scores.n_predictions)
         if batch.plural is not None:
@@ -218,7 +215,7 @@ class Objective(LightningModule, ABC):
         return self.validation_step(batch)
 
     def predict_step(self, batch: Batch) -> dict[str, Any]:
-        scores = self.score(batch)
+        batch, scores = self._judge(batch)
         return {"item": batch.item, **scores.columns, **scores.texts}
 
     def on_validation_start(self) -> None:
@@ -235,6 +232,16 @@ class Objective(LightningModule, ABC):
     def on_test_epoch_end(self) -> None:
         self._log_evaluation("test")
 
+    def _judge(self, batch: Batch) -> tuple[Batch, Scores]:
+        """Never in mixed precision, whose rounding would turn close verdicts. A filler comes back empty."""
+        with torch.autocast(self.device.type, enabled=False):
+            scores = self.score(batch)
+        if not batch.is_filler:
+            return batch, scores
+        columns = {name: column[:0] for name, column in scores.columns.items()}
+        nothing = Scores(torch.zeros((), device=self.device), 0, columns, {name: [] for name in scores.texts})
+        return batch._replace(item=batch.item[:0], plural=None if batch.plural is None else batch.plural[:0]), nothing
+
     def _log_evaluation(self, split: str) -> dict[str, float]:
         found = {"loss": self.evaluation_loss.compute()}
         for metric in (self.accuracy, self.counted):
@@ -246,7 +253,7 @@ class Objective(LightningModule, ABC):
         if not found["loss"].isfinite():
             raise InputError(f"the {split} loss is {found['loss']}: training diverged; lower model.learning_rate")
         measured = {f"{split}_{name}": float(value) for name, value in found.items()}
-        self.log_dict(measured, prog_bar=True)
+        self.log_dict(measured, prog_bar=True)  # the metrics have summed over all ranks
         return measured
 
     def _extend_history(self, measured: dict[str, float]) -> None:

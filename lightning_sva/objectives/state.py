@@ -8,6 +8,7 @@ import torch
 from datamodules.errors import InputError
 from datamodules.overlap import TrainingRecord
 from datamodules.vocabulary import Vocabulary
+from lightning_sva.objectives.processes import ProcessState
 
 KEY = "lightning_sva"
 FORMAT_VERSION = 1
@@ -35,3 +36,8 @@ def unpack(entry: dict[str, Any]) -> tuple[Vocabulary, TrainingRecord]:
         name: value.cpu().numpy() if torch.is_tensor(value) else value for name, value in entry["record"].items()
     }
     return Vocabulary(**entry["vocabulary"]), TrainingRecord(**record)
+
+
+def processes_of(entry: dict[str, Any]) -> list[ProcessState]:
+    """A checkpoint without `processes` was written by one process, at the end of an epoch."""
+    return list(entry.get("processes") or [{"random_states": entry["random_states"], "train_loss": (0.0, 0)}])

@@ -1,12 +1,14 @@
 """The look of all figures, and a grid of panels to draw them on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from lightning_sva.report.wording import BASELINES
 
 # Okabe and Ito's palette, which survives colour blindness; the markers survive a grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
@@ -57,3 +59,13 @@ def add_legend(figure: Figure) -> None:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=6, frameon=False)
+
+
+def draw_baselines(panel: Axes, levels: Sequence[str], value: Callable[[str, str], float]) -> None:
+    """Finishes a panel of accuracies over `levels`. `value` gives a baseline's metric at a level, or NaN."""
+    places = range(len(levels))
+    for (metric, label), dashes in zip(BASELINES.items(), (":", "--", "-."), strict=True):
+        values = [value(metric, level) for level in levels]
+        panel.plot(places, values, dashes, color="#7d868d", linewidth=1, label=label, zorder=1.6)
+    panel.set_xticks(places, [level.replace(" to ", "\N{EN DASH}") for level in levels])
+    panel.set_ylim(0, 1.02)

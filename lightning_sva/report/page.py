@@ -68,6 +68,14 @@ class Plot:
     caption: str
     figure: Figure
 
+    def save(self, folder: Path) -> Path:
+        """Writes a PDF and a PNG, and returns the latter's path."""
+        with house_style():
+            for suffix in ("pdf", "png"):
+                with replacing(path := folder / f"{self.name}.{suffix}") as draft:
+                    self.figure.savefig(draft, dpi=160)
+        return path
+
 
 @dataclass(frozen=True)
 class Section:
@@ -91,7 +99,7 @@ class Report:
             if isinstance(block, Table):
                 write_text(folder / "tables" / f"{block.name}.tex", block.to_latex())
             elif isinstance(block, Plot):
-                images[block.name] = _save(block, folder / "figures")
+                images[block.name] = base64.b64encode(block.save(folder / "figures").read_bytes()).decode()
         templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent), autoescape=True)
         write_text(folder / "report.html", templates.get_template("page.html").render(report=self, images=images))
 
@@ -99,12 +107,3 @@ class Report:
 def file_stem(text: str) -> str:
     """A name for a table's or a figure's files."""
     return re.sub(r"\W+", "-", text.strip(), flags=re.ASCII)[:120]
-
-
-def _save(plot: Plot, folder: Path) -> str:
-    """Writes the figure's files, and returns the PNG in base 64."""
-    with house_style():
-        for suffix in ("png", "pdf"):
-            with replacing(folder / f"{plot.name}.{suffix}") as draft:
-                plot.figure.savefig(draft, dpi=160)
-    return base64.b64encode((folder / f"{plot.name}.png").read_bytes()).decode()

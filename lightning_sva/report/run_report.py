@@ -7,6 +7,7 @@ import pandas as pd
 
 from datamodules.treebanks.catalog import SYNTHETIC
 from lightning_sva.report.page import Report, Row, Section, Table
+from lightning_sva.report.run_plots import attractor_plots
 from lightning_sva.report.wording import BASELINES, is_synthetic, name_of, provenance_facts, score_text, share
 
 _COLUMNS = {
@@ -57,7 +58,7 @@ def run_report(results: pd.DataFrame, config: Mapping[str, Any], provenance: Map
     return Report(
         title=f"{model}: {'validation' if provenance['kind'] == 'validate' else 'test'} results",
         lead=f"Trained on {rows:,.0f} sentences, and scored on {', '.join(provenance['data'])}.",
-        sections=[Section("Scores", [overview(results, caption)])],
+        sections=[Section("Scores", [overview(results, caption), *attractor_plots(results)])],
         notices=[SYNTHETIC] * is_synthetic(data) + notices(results, provenance),
         facts=provenance_facts(provenance),
     )

@@ -15,6 +15,7 @@ from lightning import Callback, LightningDataModule, Trainer
 from lightning.fabric.utilities.exceptions import MisconfigurationException
 from lightning.pytorch.callbacks import ProgressBar, TQDMProgressBar
 from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
+from lightning.pytorch.plugins.environments import ClusterEnvironment
 
 import datamodules.agreement.modules
 import datamodules.parallel.module
@@ -26,6 +27,7 @@ from datamodules.errors import InputError
 from lightning_sva.components import describe
 from lightning_sva.objectives import Objective
 from lightning_sva.runs.checkpoints import WholeFileIO
+from lightning_sva.runs.processes.ranks import cluster_environment
 from lightning_sva.runs.settings import names_a_file
 
 _TRAINER_DEFAULTS = {
@@ -51,6 +53,7 @@ class Assembly(LightningCLI):
     given_data: LightningDataModule
 
     def __init__(self, flags: Sequence[str], command: str = "fit") -> None:
+        self.flags, self.command = list(flags), command
         default_data = "--data=LinzenDataModule" if names_a_file(flags) else "--data=ConstructedDataModule"
         with quiet_lightning():
             super().__init__(
@@ -70,6 +73,9 @@ class Assembly(LightningCLI):
         if names_a_file(flags) and not hasattr(self.given_data, "path"):
             raise InputError(f"data.path is given, but a later setting picks {type(self.given_data).__name__}")
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Assembly, (self.flags, self.command)  # another process builds its own
+
     @property
     def datamodule(self) -> SentenceDataModule:
         """The data, for a Trainer."""
@@ -81,6 +87,10 @@ class Assembly(LightningCLI):
     def add_arguments_to_parser(self, parser: LightningArgumentParser) -> None:
         for name, text in _OWN_FLAGS.items():
             parser.add_argument(f"--{name}", type=str | None, help=text)
+        parser.epilog = (
+            "--wandb mirrors the results to Weights & Biases. So do --wandb-project [TEAM/]PROJECT, "
+            "--wandb-offline (only record) and --wandb-checkpoints (with the best checkpoint)."
+        )
 
     def parse_arguments(self, parser: LightningArgumentParser, args: Any) -> None:
         try:
@@ -109,18 +119,22 @@ class Assembly(LightningCLI):
     def make_trainer(self, folder: Path, *callbacks: Callback) -> Trainer:
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
         given = self.config_init.trainer
-        if given.devices not in (1, "1") and not (isinstance(given.devices, list) and len(given.devices) == 1):
-            raise InputError(f"trainer.devices is {given.devices}, but a run uses one device so far")
         all_callbacks = [*_as_list(given.callbacks), *callbacks]
         if given.enable_progress_bar is not False and not any(isinstance(c, ProgressBar) for c in all_callbacks):
             all_callbacks.append(TQDMProgressBar(refresh_rate=20))
-        settings: dict[str, Any] = {"callbacks": all_callbacks, "plugins": [*_as_list(given.plugins), WholeFileIO()]}
+        plugins = [*_as_list(given.plugins), WholeFileIO()]
+        settings: dict[str, Any] = {"callbacks": all_callbacks, "plugins": plugins}
         if given.accelerator == "auto" and not torch.cuda.is_available():
             settings["accelerator"] = "cpu"  # Apple's GPUs lack the float64 that the metrics add in
         try:
-            return self.instantiate_trainer(default_root_dir=folder, **settings)
-        except (MisconfigurationException, ValueError) as error:
+            if not any(isinstance(plugin, ClusterEnvironment) for plugin in plugins):
+                plugins.append(cluster_environment(given.devices not in (1, "1") or given.num_nodes > 1))
+            trainer = self.instantiate_trainer(default_root_dir=folder, **settings)
+        except (MisconfigurationException, ValueError, RuntimeError) as error:
             raise InputError(f"trainer: {error}") from None
+        # Lightning's handlers exit with 0 on SIGTERM, and hang if one rank alone gets it. See `holding_signals`.
+        trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+        return trainer
 
 
 @contextmanager
@@ -131,6 +145,7 @@ def quiet_lightning() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".*LeafSpec.*is deprecated")
         warnings.filterwarnings("ignore", r"\s*(Changing class_path|By default only one Jsonargparse)")
+        warnings.filterwarnings("ignore", "The `srun` command is available|It is recommended to use `self.log")
         for logger in loggers:
             logger.setLevel(logging.WARNING)
         try:

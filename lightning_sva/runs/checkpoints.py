@@ -1,5 +1,6 @@
 """Writing checkpoints whole, and loading them without running a stranger's code."""
 
+import io
 import os
 from collections.abc import Collection
 from pathlib import Path
@@ -7,8 +8,6 @@ from typing import Any
 
 import pandas as pd
 import torch
-from lightning import LightningModule, Trainer
-from lightning.pytorch.callbacks import Checkpoint
 from lightning.pytorch.plugins.io import TorchCheckpointIO
 
 from datamodules.errors import InputError
@@ -16,7 +15,7 @@ from datamodules.files import replacing
 from lightning_sva.components import rebuild
 from lightning_sva.networks.weights import load_tensors
 from lightning_sva.objectives import Objective, state
-from lightning_sva.runs.folders import is_finished, write_table
+from lightning_sva.runs.folders import is_finished
 
 BEST, LAST = "best.ckpt", "last.ckpt"
 
@@ -69,32 +68,9 @@ class WholeFileIO(TorchCheckpointIO):
     """Writes beside the target and renames. Lightning's own writer may copy, and hides a refused write."""
 
     def save_checkpoint(self, checkpoint: dict[str, Any], path: str | Path, storage_options: Any = None) -> None:
-        with replacing(Path(path)) as draft, draft.open("wb") as file:
-            torch.save(checkpoint, file)
-
-
-class RunRecorder(Checkpoint):
-    """Keeps a run folder up to date: the best weights, the last epoch's whole state, and the curves."""
-
-    def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
-        self.folder, self.settings = folder, settings
-
-    def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
-        checkpoint[f"{state.KEY}_settings"] = self.settings
-
-    def on_validation_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Objective)
-        history = pl_module.history
-        if history.rows and not trainer.sanity_checking:
-            if history.best is history.rows[-1]:
-                trainer.save_checkpoint(self.folder / BEST, weights_only=True)
-            write_table(curves(pl_module), self.folder / "curves.csv")
-
-    def on_train_epoch_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Objective)
-        if not pl_module.history.rows:  # nothing has been validated, so the last is the best that is known
-            trainer.save_checkpoint(self.folder / BEST, weights_only=True)
-        trainer.save_checkpoint(self.folder / LAST, weights_only=False)
+        torch.save(checkpoint, buffer := io.BytesIO())  # torch's writer would hide why a write failed
+        with replacing(Path(path)) as draft:
+            draft.write_bytes(buffer.getbuffer())
 
 
 def curves(model: Objective) -> pd.DataFrame:

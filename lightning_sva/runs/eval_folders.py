@@ -9,6 +9,7 @@ import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.suites.suite import Breakdown, Suite
+from lightning_sva.report.page import Report
 from lightning_sva.report.suite_report import suite_report
 from lightning_sva.runs import folders
 from lightning_sva.scoring.comparisons import compare
@@ -76,10 +77,10 @@ def write_evaluation(
     return results
 
 
-def rewrite_report(folder: Path) -> None:
+def stored_report(folder: Path) -> Report:
     scored, suites = _read(folder)
     items = pd.concat([each.labelled(each.items) for each in scored], ignore_index=True)
-    suite_report(*_tables(scored, suites), items, folders.read_provenance(folder)).write(folder)
+    return suite_report(*_tables(scored, suites), items, folders.read_provenance(folder))
 
 
 def merge_evaluations(sources: Sequence[Path], out: Path) -> pd.DataFrame:
@@ -98,8 +99,8 @@ def merge_evaluations(sources: Sequence[Path], out: Path) -> pd.DataFrame:
                 raise InputError(f"{source}: the model {name} comes twice, from folders of the same name")
             models[label] = facts
             scored += [replace(each, model=label) for each in own]
-    folders.require_unused(out, KIND)
     with folders.claimed(out):
+        folders.require_unused(out, KIND)
         merged = {str(source): folders.read_provenance(source)["versions"] for source in sources}
         return write_evaluation(out, {"merged": merged}, models, suites, scored)
 

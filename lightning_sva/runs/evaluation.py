@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import pandas as pd
 import torch
 from lightning import Callback, LightningModule, Trainer
+from lightning.pytorch.utilities import move_data_to_device
 
 from datamodules.errors import InputError
 from datamodules.files import sha256
@@ -15,13 +18,18 @@ from datamodules.splits import Split
 from datamodules.suites.module import MarvinLinzenDataModule
 from lightning_sva.components import describe, rebuild
 from lightning_sva.objectives import Objective, state
+from lightning_sva.objectives.processes import gathered
 from lightning_sva.report.run_report import run_report
+from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly, quiet_lightning
 from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, restore
-from lightning_sva.runs.identity import differences, flatten
-from lightning_sva.runs.settings import Config, as_flags, names_a_file
+from lightning_sva.runs.identity import differences
+from lightning_sva.runs.processes import ranks
+from lightning_sva.runs.processes.signals import holding_signals
+from lightning_sva.runs.settings import Config, as_flags, flatten, names_a_file
 from lightning_sva.runs.targeted import evaluate
+from lightning_sva.runs.tracking import mirror_evaluation
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
 from lightning_sva.scoring.sources import source_scores
@@ -33,7 +41,12 @@ _SPLITS: dict[Command, Split] = {"validate": "validation", "test": "test", "pred
 
 
 def test(
-    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+    model: Place,
+    *configs: Config,
+    out: Place | None = None,
+    trust: Collection[str] = (),
+    flags: Sequence[str] = (),
+    wandb: bool | Wandb = False,
 ) -> pd.DataFrame:
     """Scores a trained model on test data, and returns the results. `attrs["folder"]` names the output folder.
 
@@ -43,50 +56,76 @@ def test(
         out: the output folder; by default a new one beside the checkpoint.
         trust: classes from outside this project that the checkpoint may import.
         flags: further LightningCLI flags.
+        wandb: also add the results to the model's run in Weights & Biases.
     """
-    return _run("test", model, as_flags(configs, flags), out, trust)
+    return _run("test", model, as_flags(configs, flags), out, trust, Wandb.of(wandb))
 
 
 def validate(
-    model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
+    model: Place,
+    *configs: Config,
+    out: Place | None = None,
+    trust: Collection[str] = (),
+    flags: Sequence[str] = (),
+    wandb: bool | Wandb = False,
 ) -> pd.DataFrame:
     """Like `test`, on the validation split."""
-    return _run("validate", model, as_flags(configs, flags), out, trust)
+    return _run("validate", model, as_flags(configs, flags), out, trust, Wandb.of(wandb))
 
 
 def predict(
     model: Place, *configs: Config, out: Place | None = None, trust: Collection[str] = (), flags: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Like `test`, but returns the model's output for each test item, or each line of a text, in input order."""
-    return _run("predict", model, as_flags(configs, flags), out, trust)
+    return _run("predict", model, as_flags(configs, flags), out, trust, None)
 
 
-def run_stage(command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path) -> pd.DataFrame:
+def run_stage(
+    command: Command, model: Objective, assembly: Assembly, path: Path, folder: Path, report: bool = False
+) -> pd.DataFrame:
     """Writes the tables of one evaluation of the model from the checkpoint `path`, and returns the main one."""
     data, collector = assembly.datamodule, _Collector()
     folders.require_unused(folder, command)
     model.prepare_for(data, _SPLITS[command])
-    with quiet_lightning(), folders.claimed(folder):
-        trainer = assembly.make_trainer(folder, collector)
+
+    def begin() -> None:
+        held.enter_context(folders.claimed(folder))
+        folders.require_unused(folder, command)
         facts = {"checkpoint": path.absolute(), "checkpoint_sha256": sha256(path), "data": data.hashes}
         folders.begin(folder, command, assembly.resolved(), **facts, notices=data.notices)
-        options = {"return_predictions": False} if command == "predict" else {"verbose": False}
-        getattr(trainer, command)(model, datamodule=data, **options)
-        if not collector.outputs:
+
+    def write(outputs: list[dict[str, Any]]) -> pd.DataFrame:
+        if not outputs:
             raise InputError("the Trainer's limit on batches leaves nothing to score")
-        table = _join(data.items(_SPLITS[command]), collector.outputs)
+        table = _join(data.items(_SPLITS[command]), outputs)
         if command == "predict":
             folders.write_table(table, folder / "predictions.csv")
         else:
             folders.write_table(table, folder / "items.parquet")
             table = measure(table, source_scores(table, model.ratios) | _of_run(model))
             folders.write_table(table, folder / "results.csv")
+            if report:
+                run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
         folders.finish(folder)
-    table.attrs["folder"] = str(folder)
-    return table
+        table.attrs["folder"] = str(folder)
+        return table
+
+    with quiet_lightning(), ExitStack() as held:
+        trainer = assembly.make_trainer(folder, collector)
+        if ranks.must_launch(trainer):
+            return ranks.launch(trainer.num_devices, partial(run_stage, command, model, assembly, path, folder, report))
+        ranks.join(trainer)
+        ranks.on_first(trainer, begin)
+        options = {"return_predictions": False} if command == "predict" else {"verbose": False}
+        with holding_signals(at_once=True):
+            getattr(trainer, command)(model, datamodule=data, **options)
+        outputs = [each for of_rank in gathered(trainer, collector.outputs) for each in of_rank]
+        return ranks.on_first(trainer, partial(write, outputs))
 
 
-def _run(command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str]) -> pd.DataFrame:
+def _run(
+    command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str], wandb: Wandb | None
+) -> pd.DataFrame:
     path = find_checkpoint(name)
     checkpoint = read_checkpoint(path)
     model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
@@ -97,15 +136,23 @@ def _run(command: Command, name: Place, flags: list[str], out: Place | None, tru
         raise InputError(f"{path} fixes the model, but {changes}")
     if model.nouns_only and not getattr(assembly.given_data, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
-    folder = Path(out).expanduser() if out is not None else folders.unused_name(path.parent, command)
-    if command == "test" and isinstance(assembly.given_data, MarvinLinzenDataModule):
-        with quiet_lightning():
-            device = str(assembly.make_trainer(folder).strategy.root_device)
-        return evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust, device=device)
-    table = run_stage(command, model, assembly, path, folder)
-    if command != "predict":
-        run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
+    with folders.chosen(out, path.parent, command, not ranks.is_launched()) as folder:
+        if command == "test" and isinstance(assembly.given_data, MarvinLinzenDataModule):
+            devices = _devices_of(assembly, folder)
+            table = evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust, device=devices)
+        else:
+            table = run_stage(command, model, assembly, path, folder, report=True)
+    if ranks.is_first():
+        mirror_evaluation(path.parent, folder, wandb)
     return table
+
+
+def _devices_of(assembly: Assembly, folder: Path) -> list[str]:
+    with quiet_lightning():
+        trainer = assembly.make_trainer(folder)
+    if trainer.world_size > 1 and not ranks.must_launch(trainer):
+        raise InputError("a set of pairs is spread over the devices of one node; start it without torchrun or srun")
+    return list(map(str, getattr(trainer.strategy, "parallel_devices", [trainer.strategy.root_device])))
 
 
 def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], flags: list[str]) -> Assembly:
@@ -142,7 +189,7 @@ def _join(items: pd.DataFrame, outputs: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _stack(parts: list[Any]) -> Any:
-    return torch.cat(parts).cpu().numpy() if torch.is_tensor(parts[0]) else [text for part in parts for text in part]
+    return torch.cat(parts).numpy() if torch.is_tensor(parts[0]) else [text for part in parts for text in part]
 
 
 class _Collector(Callback):
@@ -152,6 +199,7 @@ class _Collector(Callback):
         self.outputs: list[dict[str, Any]] = []
 
     def on_test_batch_end(self, trainer: Trainer, pl_module: LightningModule, outputs: Any, *_: Any, **__: Any) -> None:
-        self.outputs.append(outputs)
+        if len(outputs["item"]):
+            self.outputs.append(move_data_to_device(outputs, "cpu"))
 
     on_validation_batch_end = on_predict_batch_end = on_test_batch_end

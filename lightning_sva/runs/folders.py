@@ -5,7 +5,7 @@ import os
 import platform
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import count
 from pathlib import Path
@@ -13,10 +13,10 @@ from typing import Any
 
 import pandas as pd
 import yaml
-from filelock import FileLock, Timeout
 
+from datamodules.cache import locked
 from datamodules.errors import InputError
-from datamodules.files import replacing, write_text
+from datamodules.files import cannot_write, remove_drafts, replacing, write_text
 
 FORMAT_VERSION = 1
 PROVENANCE = "provenance.json"
@@ -28,26 +28,32 @@ _FORMULA_START = re.compile(r"^(?=\s*[=+\-@])(?![+-][\d.]+(?:e-?\d+)?$)")  # a s
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Creates an output folder, or reopens one of ours, and keeps other processes out of it meanwhile."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / PROVENANCE).exists() and any(folder.glob("[!.]*")):
-            raise InputError(f"{folder} holds files that lightning-sva did not write; choose another --out")
-        lock = FileLock(folder / ".lock")
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder} is in use by another process") from None
-    except OSError as error:
-        raise InputError(f"{folder}: cannot write there: {error.strerror}") from None
-    try:
+    if any(folder.glob("[!.]*")) and not (folder / PROVENANCE).exists():
+        raise InputError(f"{folder} holds files that lightning-sva did not write; choose another --out")
+    with locked(folder / ".lock", wait=False):
+        for each in (folder, folder / "figures", folder / "tables"):
+            remove_drafts(each)
         yield
-    finally:
-        lock.release()
 
 
-def unused_name(parent: Path, name: str) -> Path:
-    """`parent/name`, or else the first of `name-2`, `name-3`, ... that does not exist."""
+@contextmanager
+def chosen(out: str | os.PathLike[str] | None, parent: Path, name: str, reserve: bool = True) -> Iterator[Path]:
+    """`out`, or else the first of `parent/name`, `name-2`, ... that is free.
+
+    That one is made at once, so that commands started together get one each, and is removed if it stays empty.
+    """
+    if out is not None:
+        yield Path(out).expanduser()
+        return
     candidates = (parent / (name if number == 1 else f"{name}-{number}") for number in count(1))
-    return next(folder for folder in candidates if not folder.exists())
+    made_parent = reserve and not parent.exists()
+    folder = next(each for each in candidates if not each.exists() and (not reserve or _make(each)))
+    try:
+        yield folder
+    finally:
+        for made in [folder] * reserve + [parent] * made_parent:
+            with suppress(OSError):
+                made.rmdir()
 
 
 def require_unused(folder: Path, kind: str) -> None:
@@ -119,3 +125,14 @@ def read_table(path: Path) -> pd.DataFrame:
 
 def _write_provenance(folder: Path, provenance: dict[str, Any]) -> None:
     write_text(folder / PROVENANCE, json.dumps(provenance, indent=2, default=os.fspath) + "\n")
+
+
+def _make(folder: Path) -> bool:
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            folder.mkdir()
+            return True
+    except OSError as error:
+        raise cannot_write(folder, error) from None
+    return False

@@ -10,20 +10,10 @@ from datamodules.files import sha256
 from lightning_sva.components import foreign_classes
 from lightning_sva.networks.lookup import find_class
 from lightning_sva.runs.folders import read_provenance
+from lightning_sva.runs.settings import flatten
 
 # These change no number. A data file counts by its content, wherever it lies.
 _INCIDENTAL = ("data.path", "trainer.enable_progress_bar", "trainer.enable_model_summary", "trainer.logger")
-
-
-def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Dotted keys, as they are typed on the command line."""
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        if isinstance(value, Mapping):
-            flat |= flatten(value, prefix if key == "init_args" else f"{prefix}{key}.")
-        else:
-            flat[prefix.rstrip(".") if key == "class_path" else prefix + key] = value
-    return flat
 
 
 def identity(config: Mapping[str, Any], data_hashes: Mapping[str, str]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from lightning_sva.networks import RecurrentNetwork
 from lightning_sva.networks.huggingface import Pretrained, load_pretrained, load_transformer
 from lightning_sva.networks.word_language_model import load_word_language_model
 from lightning_sva.networks.word_vectors import NetworkVectors, Pooling, PretrainedVectors
+from lightning_sva.runs.processes.devices import find_device
 from lightning_sva.scoring.scorers import word_level
 from lightning_sva.scoring.scorers.base import ModelScorer, PlainScorer, Scorer
 from lightning_sva.scoring.scorers.pretrained import pretrained_scorer
@@ -125,15 +126,6 @@ def load_encoder(
     if own is not None:
         encoder.sentence_keys = own.record.sentence_keys
     return encoder
-
-
-def find_device(name: str) -> torch.device:
-    try:
-        device = torch.device(("cuda" if torch.cuda.is_available() else "cpu") if name == "auto" else name)
-        torch.zeros(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise InputError(f"the device {name} cannot be used: {str(error).splitlines()[0]}") from None
-    return device
 
 
 def _own(

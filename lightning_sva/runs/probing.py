@@ -1,9 +1,10 @@
 """`sva probe`: any model's layers on any treebank."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import asdict, fields
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -22,13 +23,15 @@ from datamodules.treebanks.spacy_labels import DEFAULT_PIPELINE
 from datamodules.treebanks.treebank import Treebank
 from lightning_sva.report.probe_report import probe_report
 from lightning_sva.runs import folders
-from lightning_sva.runs.models import Place, find_device, load_encoder
+from lightning_sva.runs.models import Place, load_encoder
+from lightning_sva.runs.processes.devices import device_names, find_device, spread_over
 from lightning_sva.runs.targeted import as_text, model_names
 from lightning_sva.scoring.probe_results import measure_probe
 from probes.activations import layer_widths
 from probes.grid import Grid, Outcome
 from probes.options import Options
 from probes.protocols import WordEncoder
+from probes.replicas import ALONE, Replicas
 
 KIND = "probe"
 
@@ -48,15 +51,28 @@ def probe(
         treebank: anything that `load_treebank` takes, or its result.
         out: the output folder; by default a new one under `runs`.
         spacy_model: the spaCy pipeline that labels raw text.
-        options: those of `probes.options.Options`, such as `tasks`, and those of `load_encoder`.
+        options: those of `probes.options.Options`, such as `tasks`, and those of `load_encoder`. Here
+            `device` may also be a list, a count or "all": those extract the vectors, and the first trains the probes.
     """
-    folder = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), KIND)
+    with folders.chosen(out, Path("runs"), KIND) as folder, ExitStack() as held:
+        results = _probe(model, treebank, folder, spacy_model, options, held)
+    results.attrs["folder"] = str(folder)
+    return results
+
+
+def _probe(
+    model: Any, treebank: Place | Treebank, folder: Path, spacy_model: str, options: dict[str, Any], held: ExitStack
+) -> pd.DataFrame:
     folders.require_unused(folder, KIND)
     settings = Options(**{each.name: options.pop(each.name) for each in fields(Options) if each.name in options})
     grid = Grid(
         treebank if isinstance(treebank, Treebank) else load_treebank(treebank, spacy_model=spacy_model), settings
     )
-    encoder, device = load_encoder(model, **options), find_device(options.get("device", "auto"))
+    devices = device_names(options.get("device", "auto"))
+    load: Callable[..., WordEncoder] = partial(load_encoder, **options)
+    replicate = held.enter_context(spread_over(devices, load))
+    encoder, device = load(model, device=devices[0]), find_device(devices[0])
+    replicas = replicate(model, encoder)
     layer_widths(encoder, grid.treebank, grid.split["test"][0], settings.layers)  # fails before a folder is made
     config = {
         "model": as_text(model),
@@ -73,16 +89,21 @@ def probe(
         folders.begin(
             folder, KIND, config, packages, models=models, data=grid.treebank.hashes, threads=torch.get_num_threads()
         )
-        results, described = write_probes(grid, encoder, device, folder, "")
+        results, described = write_probes(grid, encoder, device, folder, "", replicas=replicas)
         folders.amend(folder, probing=described)
         probe_report(results, folders.read_provenance(folder)).write(folder)
         folders.finish(folder)
-    results.attrs["folder"] = str(folder)
     return results
 
 
 def write_probes(
-    grid: Grid, encoder: WordEncoder, device: torch.device, folder: Path, prefix: str, progress: bool = True
+    grid: Grid,
+    encoder: WordEncoder,
+    device: torch.device,
+    folder: Path,
+    prefix: str,
+    progress: bool = True,
+    replicas: Replicas = ALONE,
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
     """Writes results.csv and items.parquet after `prefix`. Returns the results, and what the provenance keeps."""
     treebank, results, writer, test = grid.treebank, [], None, grid.split["test"]
@@ -92,7 +113,7 @@ def write_probes(
     grid = Grid(treebank, grid.options, barred=seen) if len(seen) else grid
     left_out = f"{len(seen):,} of the {len(test):,} test sentences are left out, since the model was trained on them."
     with replacing(folder / f"{prefix}items.parquet") as draft, ExitStack() as stack:
-        for _, of_layer in groupby(grid.run(encoder, device, progress), lambda outcome: outcome.layer):
+        for _, of_layer in groupby(grid.run(encoder, device, progress, replicas), lambda outcome: outcome.layer):
             outcomes = list(of_layer)
             results += [
                 _labelled(each, measure_probe(each.items, each.task.metric, each.measurements)) for each in outcomes

@@ -40,6 +40,17 @@ def as_flags(configs: Sequence[Config], flags: Sequence[str] = ()) -> list[str]:
     ]
 
 
+def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Dotted keys, as they are typed on the command line."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        if isinstance(value, Mapping):
+            flat |= flatten(value, prefix if key == "init_args" else f"{prefix}{key}.")
+        else:
+            flat[prefix.rstrip(".") if key == "class_path" else prefix + key] = value
+    return flat
+
+
 def names_a_file(flags: Sequence[str]) -> bool:
     """Whether one of the flags itself sets `data.path`."""
     return any(flag.startswith(("--data.path", "--data.init_args.path")) for flag in flags)

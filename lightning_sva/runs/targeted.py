@@ -2,8 +2,10 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ from datamodules.suites.verb_lists import load_verbs
 from lightning_sva.runs import folders
 from lightning_sva.runs.eval_folders import KIND, Scored, SuiteRecord, write_evaluation
 from lightning_sva.runs.models import load_scorer
+from lightning_sva.runs.processes.devices import device_names, spread_over
 from lightning_sva.scoring.pairs import Pairs, score_pairs
 from lightning_sva.scoring.regions import method_for_regions, score_regions
 from lightning_sva.scoring.scorers.base import Method, ModelScorer
@@ -47,12 +50,9 @@ def evaluate(
         method: "sentence", "no-start", "target", "masked", "pll" or "pll-word"; by default it follows model and suite.
         verbs: "newman" or a file of verbs. Adds the scores over that whole list.
         narrow: fill templates only with words that all the models know.
-        loading: options of `load_scorer`.
+        loading: options of `load_scorer`. Here `device` may also be a list, a count or "all", to share out the work.
     """
-    folder = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), "eval")
-    folders.require_unused(folder, KIND)
     named = model_names(models)
-    plan = _Plan(named, suites, method, verbs, narrow, loading)
     config = {
         "models": {name: as_text(model) for name, model in named.items()},
         "suites": [as_text(suite) for suite in suites],
@@ -61,11 +61,14 @@ def evaluate(
         "narrow": narrow,
         **{key: as_text(value) for key, value in loading.items()},
     }
-    facts = {name: {"kind": scorer.kind, **scorer.facts} for name, scorer in plan.scorers.items()}
-    records = {suite.name: SuiteRecord.of(suite) for suite in plan.suites}
-    with folders.claimed(folder):
+    with folders.chosen(out, Path("runs"), "eval") as folder, ExitStack() as held:
         folders.require_unused(folder, KIND)
-        return write_evaluation(folder, config, facts, records, plan.run())
+        plan = _Plan(named, suites, method, verbs, narrow, loading, held)
+        facts = {name: {"kind": scorer.kind, **scorer.facts} for name, scorer in plan.scorers.items()}
+        records = {suite.name: SuiteRecord.of(suite) for suite in plan.suites}
+        with folders.claimed(folder):
+            folders.require_unused(folder, KIND)
+            return write_evaluation(folder, config, facts, records, plan.run())
 
 
 def score(
@@ -78,7 +81,8 @@ def score(
     **loading: Any,
 ) -> pd.DataFrame:
     """One model's verdict on each item of one suite, as in items.csv. Writes nothing. See `evaluate`."""
-    (scored,) = _Plan({"model": model}, [suite], method, verbs, narrow, loading).run()
+    with ExitStack() as held:
+        (scored,) = _Plan({"model": model}, [suite], method, verbs, narrow, loading, held).run()
     return scored.items.assign(method=scored.method)
 
 
@@ -93,6 +97,7 @@ class _Plan:
         verbs: Place | None,
         narrow: bool,
         loading: Mapping[str, Any],
+        held: ExitStack,
     ) -> None:
         if method is not None:
             require_one_of(Method, method=method)
@@ -100,10 +105,16 @@ class _Plan:
             raise InputError("name at least one model and one suite")
         self.suites = [] if narrow else _load_suites(suites, None)  # they fail faster than models load
         verb_list = None if verbs is None else load_verbs(verbs)
-        self.scorers = {name: load_scorer(model, **loading) for name, model in models.items()}
+        devices = device_names(loading.get("device", "auto"))
+        load: Callable[..., ModelScorer] = partial(load_scorer, **loading)
+        replicate = held.enter_context(spread_over(devices, load))
+        self.scorers = {name: load(model, device=devices[0]) for name, model in models.items()}
+        self.replicas = {name: replicate(models[name], scorer) for name, scorer in self.scorers.items()}
         if narrow:
             self.suites = _load_suites(suites, lambda text: all(each.knows(text) for each in self.scorers.values()))
-        self.verb_tests = {name: VerbTest(scorer, verb_list) for name, scorer in self.scorers.items() if verb_list}
+        self.verb_tests = {
+            name: VerbTest(scorer, verb_list, self.replicas[name]) for name, scorer in self.scorers.items() if verb_list
+        }
         self.pairs = {suite.name: Pairs(suite) for suite in self.suites if not isinstance(suite, RegionSuite)}
         for pairs in self.pairs.values():
             _report_faults(pairs)
@@ -124,8 +135,8 @@ class _Plan:
     def _score(self, name: str, suite: Suite) -> Scored:
         scorer, method = self.scorers[name], self.methods[name, suite.name]
         if isinstance(suite, RegionSuite):
-            return Scored(name, suite.name, method, *score_regions(suite, scorer, method))
-        items = score_pairs(self.pairs[suite.name], scorer, method)
+            return Scored(name, suite.name, method, *score_regions(suite, scorer, method, self.replicas[name]))
+        items = score_pairs(self.pairs[suite.name], scorer, method, replicas=self.replicas[name])
         if name in self.verb_tests:
             items = self.verb_tests[name].score(self.pairs[suite.name], items)
         return Scored(name, suite.name, method, items)

@@ -3,7 +3,11 @@
 import logging
 import os
 import shutil
-from collections.abc import Collection, Sequence
+import signal
+import subprocess
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +19,16 @@ from datamodules.errors import InputError
 from datamodules.files import replacing, sha256
 from lightning_sva.components import describe, rebuild
 from lightning_sva.objectives import state
+from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly, quiet_lightning
-from lightning_sva.runs.checkpoints import BEST, LAST, RunRecorder, curves, find_checkpoint, read_checkpoint
-from lightning_sva.runs.identity import differences, flatten, identity, require_same_run
-from lightning_sva.runs.settings import Config, as_flags
+from lightning_sva.runs.checkpoints import BEST, LAST, curves, find_checkpoint, read_checkpoint
+from lightning_sva.runs.identity import differences, identity, require_same_run
+from lightning_sva.runs.processes import ranks
+from lightning_sva.runs.processes.signals import Stopped, holding_signals
+from lightning_sva.runs.recorder import RunRecorder
+from lightning_sva.runs.settings import Config, as_flags, flatten
+from lightning_sva.runs.tracking import live_mirror, mirror_and_tell
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +39,7 @@ def fit(
     ckpt_path: str | os.PathLike[str] | None = None,
     trust: Collection[str] = (),
     flags: Sequence[str] = (),
+    wandb: bool | Wandb = False,
 ) -> pd.DataFrame:
     """Trains a model, and returns its learning curves. `attrs["folder"]` names the run folder.
 
@@ -40,42 +50,87 @@ def fit(
         ckpt_path: another run to go on from, for more epochs. Its model and data cannot be changed.
         trust: classes from outside this project that `ckpt_path` may import.
         flags: further LightningCLI flags.
+        wandb: also mirror the run to Weights & Biases.
     """
+    tracking = Wandb.of(wandb)
     start = None if ckpt_path is None else find_checkpoint(ckpt_path, LAST)
     assembly = Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
-    folder = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), assembly.model.task)
-    train(assembly, folder, start)
+    with folders.chosen(out, Path("runs"), assembly.model.task, not ranks.is_launched()) as folder, _requeued():
+        train(assembly, folder, start, tracking)
+    if ranks.is_first():
+        mirror_and_tell(folder, tracking)
     written = folder / "curves.csv"
     table = folders.read_table(written) if written.exists() else curves(assembly.model)
     table.attrs["folder"] = str(folder)
     return table
 
 
-def train(assembly: Assembly, folder: Path, start: Path | None = None, **facts: object) -> None:
-    """Brings the run in `folder` to its end. `facts` go into its provenance."""
+def train(
+    assembly: Assembly, folder: Path, start: Path | None = None, wandb: Wandb | None = None, **facts: object
+) -> None:
+    """Brings the run in `folder` to its end, in as many processes as it asks for. `facts` go into its provenance."""
     model, data, config = assembly.model, assembly.datamodule, assembly.resolved()
     run = identity(config, data.hashes) | ({"the starting checkpoint": sha256(start)} if start else {})
     require_same_run(folder, run)
     if folders.is_finished(folder):
         log.info(f"{folder} already holds this run")
         return
-    with quiet_lightning():
-        trainer = assembly.make_trainer(folder, RunRecorder(folder, _plain_settings(config)))
+    with quiet_lightning(), ExitStack() as held:
+        recorder = RunRecorder(folder, _plain_settings(config))
+        trainer = assembly.make_trainer(folder, recorder)
         model.prepare_for(data, "train", "validation")  # bad data is refused before any folder is made
         _require_steps(trainer, len(data.train_dataloader()))
-        with folders.claimed(folder):
+        if ranks.must_launch(trainer):
+            ranks.launch(trainer.num_devices, partial(train, assembly, folder, start, wandb, **facts))
+            return
+        ranks.join(trainer)
+
+        def begin() -> bool:
+            """Whether there is still work to do, now that the folder is ours."""
+            held.enter_context(folders.claimed(folder))
             require_same_run(folder, run)
-            facts |= {"seed": config["seed_everything"], "data": data.hashes, "threads": torch.get_num_threads()}
-            folders.begin(folder, "run", config, **facts, identity=run)
-            if (folder / LAST).exists():
-                start = folder / LAST
-            elif start:  # the further epochs may never improve on it
+            if folders.is_finished(folder):
+                return False
+            machine = {"threads": torch.get_num_threads(), "processes": trainer.world_size}
+            folders.begin(
+                folder,
+                "run",
+                config,
+                **facts,
+                seed=config["seed_everything"],
+                data=data.hashes,
+                **machine,
+                identity=run,
+            )
+            if start and not (folder / LAST).exists():  # the further epochs may never improve on it
                 with replacing(folder / BEST) as draft:
                     shutil.copyfile(start.with_name(BEST), draft)
-            trainer.fit(model, datamodule=data, ckpt_path=start, weights_only=True)
-            folders.finish(folder, train_rows=model.record.rows, at_chance=model.history.at_chance)
-    if model.history.at_chance:
+            recorder.mirror = held.enter_context(live_mirror(folder, wandb))
+            return True
+
+        if not ranks.on_first(trainer, begin):
+            return
+        recorder.is_own = ranks.on_first(trainer, (folder / LAST).exists)
+        with holding_signals() as recorder.stop:
+            trainer.fit(
+                model, datamodule=data, ckpt_path=folder / LAST if recorder.is_own else start, weights_only=True
+            )
+        ending = {"train_rows": model.record.rows, "at_chance": model.history.at_chance, "best": model.history.best}
+        ranks.on_first(trainer, partial(folders.finish, folder, **ending))
+    if model.history.at_chance and trainer.is_global_zero:
         log.warning(f"{folder}: validation accuracy stayed at chance, so this model says nothing about agreement")
+
+
+@contextmanager
+def _requeued() -> Iterator[None]:
+    """Under SLURM, SIGUSR1 means: save, and go back in the queue."""
+    try:
+        yield
+    except Stopped as stopped:
+        if "SLURM_JOB_ID" in os.environ and stopped.code == 128 + signal.SIGUSR1 and ranks.is_first():
+            array, task = os.environ.get("SLURM_ARRAY_JOB_ID"), os.environ.get("SLURM_ARRAY_TASK_ID")
+            subprocess.run(["scontrol", "requeue", f"{array}_{task}" if array else os.environ["SLURM_JOB_ID"]])
+        raise
 
 
 def _require_steps(trainer: Trainer, batches: int) -> None:
@@ -111,7 +166,8 @@ def _continuation(start: Path, trust: Collection[str], configs: Sequence[Config]
     given = {"model": describe(assembly.model), "data": describe(assembly.datamodule)}
     if changes := differences(identity(stored, {}), identity(given, {})):
         raise InputError(f"{start} fixes the model and the data, but {changes}")
-    limits, epochs, steps = assembly.config.trainer, checkpoint["epoch"] + 1, checkpoint["global_step"]
+    limits, steps = assembly.config.trainer, checkpoint["global_step"]
+    epochs = checkpoint["loops"]["fit_loop"]["epoch_progress"]["total"]["processed"]
     if 0 <= (limits.max_epochs or -1) <= epochs or 0 <= limits.max_steps <= steps:
         raise InputError(f"{start} has trained for {epochs} epochs and {steps} steps; raise trainer.max_epochs")
     return assembly

@@ -1,7 +1,9 @@
 """Puts a suite of minimal pairs to a model."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,9 @@ from datamodules.suites.suite import Suite
 from datamodules.suites.verb_spotting import target_is_plural
 from lightning_sva.scoring.contrasts import fault, target_spans
 from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
+from probes.replicas import ALONE, Replicas
+
+T = TypeVar("T")
 
 NOT_FINITE = "the model gave no finite score"
 
@@ -57,7 +62,9 @@ class Pairs:
         return asked or scorer.default_method(bool(self.has_target[self.faults == ""].all()))
 
 
-def score_pairs(pairs: Pairs, scorer: ModelScorer, method: Method, *, progress: bool = True) -> pd.DataFrame:
+def score_pairs(
+    pairs: Pairs, scorer: ModelScorer, method: Method, *, replicas: Replicas = ALONE, progress: bool = True
+) -> pd.DataFrame:
     """One row per pair, in the suite's order: its sentences, the model's verdict, and the suite's own columns."""
     skipped, targeted = pairs.faults.copy(), method in TARGETED
     if targeted:
@@ -68,12 +75,17 @@ def score_pairs(pairs: Pairs, scorer: ModelScorer, method: Method, *, progress: 
         )
     logp, counts = np.full((len(skipped), 2), np.nan), np.zeros((len(skipped), 2), np.int64)
     label = pairs.suite.name if progress else None
-    for rows in blocks(pairs.good, np.flatnonzero(skipped == ""), scorer.block_characters // 2, label):
-        sentences = [sentence for row in rows for sentence in (pairs.good[row], pairs.bad[row])]
-        reading = scorer.read(sentences, method, pairs.spans[rows].reshape(-1, 2) if targeted else None)
-        logp[rows], skipped[rows] = reading.logp.reshape(-1, 2), _reasons(reading)
-        counts[rows, 0] = reading.words[::2]
-        counts[rows, 1] = [len(reading.unknown.get(place, ())) for place in range(0, len(sentences), 2)]
+    cut = blocks(pairs.good, np.flatnonzero(skipped == ""), scorer.block_characters // 2, replicas)
+    tasks = (
+        (
+            [sentence for row in rows for sentence in (pairs.good[row], pairs.bad[row])],
+            method,
+            pairs.spans[rows].reshape(-1, 2) if targeted else None,
+        )
+        for rows in cut
+    )
+    for rows, found in with_progress(cut, replicas.map(_read_pairs, scorer, tasks), label):
+        logp[rows], skipped[rows], counts[rows] = found
     verdicts = {
         "logp_good": logp[:, 0],
         "logp_bad": logp[:, 1],
@@ -86,13 +98,30 @@ def score_pairs(pairs: Pairs, scorer: ModelScorer, method: Method, *, progress: 
     return items[["good", "bad"]].assign(**verdicts).join(items.drop(columns=["good", "bad"]))
 
 
-def blocks(texts: Sequence[str], rows: Array, characters: int, label: str | None) -> Iterator[Array]:
-    """`rows` in blocks of about so much text, sorted so that shared prefixes meet. With a label, shows progress."""
+def blocks(texts: Sequence[str], rows: Array, characters: int, replicas: Replicas) -> list[Array]:
+    """`rows` in blocks of at most about so much text, sorted so that shared prefixes meet; as many for each replica."""
     rows = np.array(sorted(rows.tolist(), key=texts.__getitem__), np.int64)
-    with tqdm(total=len(rows), desc=label, unit=" items", delay=2, leave=False, disable=None if label else True) as bar:
-        for part in stretches_within(np.array([len(texts[row]) for row in rows]), characters):
-            yield rows[part]
-            bar.update(part.stop - part.start)
+    sizes = np.array([len(texts[row]) for row in rows], np.int64)
+    if len(replicas) > 1 and len(rows):
+        count = len(replicas) * math.ceil((sizes.sum() + 1) / (characters * len(replicas)))
+        characters = int(sizes.sum() // count + sizes.max())
+    return [rows[part] for part in stretches_within(sizes, characters)]
+
+
+def with_progress(cut: list[Array], results: Iterable[T], label: str | None) -> Iterator[tuple[Array, T]]:
+    """Each block with its result. With a label, shows progress."""
+    total = sum(map(len, cut))
+    with tqdm(total=total, desc=label, unit=" items", delay=2, leave=False, disable=None if label else True) as bar:
+        for rows, result in zip(cut, results, strict=True):
+            yield rows, result
+            bar.update(len(rows))
+
+
+def _read_pairs(scorer: ModelScorer, task: tuple[list[str], Method, Array | None]) -> tuple[Array, list[str], Array]:
+    """Each pair's two scores, why it is skipped, and its good sentence's words and unknown words."""
+    reading = scorer.read(*task)
+    unknown = [len(reading.unknown.get(place, ())) for place in range(0, len(reading.logp), 2)]
+    return reading.logp.reshape(-1, 2), _reasons(reading), np.column_stack([reading.words[::2], unknown])
 
 
 def _reasons(reading: Reading) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, combinations
 
 import numpy as np
@@ -12,10 +12,12 @@ from datamodules.errors import InputError
 from datamodules.sequences import Array
 from datamodules.suites.formulas import Formula, Region
 from datamodules.suites.suite import RegionItem, RegionSuite
+from datamodules.words import Tokens
 from lightning_sva.scoring.contrasts import fault
-from lightning_sva.scoring.pairs import NOT_FINITE, blocks
+from lightning_sva.scoring.pairs import NOT_FINITE, blocks, with_progress
 from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
 from lightning_sva.scoring.scorers.language_models import TokenScorer
+from probes.replicas import ALONE, Replicas
 
 
 def method_for_regions(suite: RegionSuite, scorer: ModelScorer, asked: Method | None) -> Method:
@@ -29,15 +31,19 @@ def method_for_regions(suite: RegionSuite, scorer: ModelScorer, asked: Method | 
     return asked or fitting[0]
 
 
-def score_regions(suite: RegionSuite, scorer: ModelScorer, method: Method) -> tuple[pd.DataFrame, pd.DataFrame]:
+def score_regions(
+    suite: RegionSuite, scorer: ModelScorer, method: Method, replicas: Replicas = ALONE
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row per item with the verdict on its first prediction, and one per region with its surprisal in bits."""
     assert isinstance(scorer, TokenScorer)
     texts = [[" ".join(filter(None, each.values())) for each in item.conditions.values()] for item in suite.regions]
     verdicts = [{"words": 0, "unknown_words": 0, "skipped": fault(*sentences)} for sentences in texts]
     usable, surprisals = np.flatnonzero([not verdict["skipped"] for verdict in verdicts]), []
-    for rows in blocks(["".join(each) for each in texts], usable, scorer.block_characters, suite.name):
+    cut = blocks(["".join(each) for each in texts], usable, scorer.block_characters, replicas)
+    tasks = ([sentence for row in rows for sentence in texts[row]] for rows in cut)
+    read = replicas.map(partial(_read_tokens, method=method), scorer, tasks)
+    for rows, (reading, tokens, by_token) in with_progress(cut, read, suite.name):
         sentences = [sentence for row in rows for sentence in texts[row]]
-        reading, tokens, by_token = scorer.read_tokens(sentences, method)
         ends, bits = (np.split(each, tokens.ids.offsets[1:-1]) for each in (tokens.ends, by_token / -math.log(2)))
         for row, last in zip(rows, accumulate(len(texts[row]) for row in rows), strict=True):
             item, own, found = suite.regions[row], range(last - len(texts[row]), last), dict[Region, float]()
@@ -57,6 +63,10 @@ def score_regions(suite: RegionSuite, scorer: ModelScorer, method: Method) -> tu
     regions_table = suite.items[["paradigm", "item_number"]].join(regions_table.set_index("row"), how="inner")
     chance = [_chance(item.predictions[0]) for item in suite.regions]
     return items.assign(chance=chance).join(suite.items), regions_table.sort_index(kind="stable", ignore_index=True)
+
+
+def _read_tokens(scorer: TokenScorer, sentences: list[str], method: Method) -> tuple[Reading, Tokens, Array]:
+    return scorer.read_tokens(sentences, method)
 
 
 def _first_region(regions: Mapping[int, str]) -> int:

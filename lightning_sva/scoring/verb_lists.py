@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,9 +12,10 @@ from datamodules.errors import InputError
 from datamodules.overlap import SEEN
 from datamodules.sequences import Array
 from datamodules.suites.verb_lists import Verb
-from lightning_sva.scoring.pairs import Pairs, blocks
+from lightning_sva.scoring.pairs import Pairs, blocks, with_progress
 from lightning_sva.scoring.scorers.base import ModelScorer
 from lightning_sva.scoring.scorers.language_models import MaskedScorer, TokenScorer, within
+from probes.replicas import ALONE, Replicas
 
 log = logging.getLogger(__name__)
 
@@ -24,10 +26,10 @@ _CARRIER = "they "
 class VerbTest:
     """Those verbs of a list whose two forms are single, known tokens for a model."""
 
-    def __init__(self, scorer: ModelScorer, verbs: Sequence[Verb]) -> None:
+    def __init__(self, scorer: ModelScorer, verbs: Sequence[Verb], replicas: Replicas = ALONE) -> None:
         if not isinstance(scorer, TokenScorer):
             raise InputError(f"a verb list needs a language model, not a {scorer.kind}")
-        self.scorer = scorer
+        self.scorer, self.replicas = scorer, replicas
         forms = [_CARRIER + form for verb in verbs for form in verb]
         tokens = scorer.tokenize(forms)
         inside = within(tokens, np.array([(len(_CARRIER) - 1, len(form)) for form in forms]))
@@ -62,15 +64,24 @@ class VerbTest:
         sentences = [f"{before} {self.stand_in}{after}" for before, after, _ in contexts]
         spans = np.array([(len(before), len(before) + 1 + len(self.stand_in)) for before, _, _ in contexts])
         plural, scores = np.array([context[2] for context in contexts]), np.full((len(contexts), 2), np.nan)
-        for rows in blocks(sentences, np.arange(len(contexts)), _CONTEXT_CHARACTERS_AT_ONCE, label):
-            tokens = self.scorer.tokenize([sentences[row] for row in rows])
-            ids, inside = tokens.ids, within(tokens, spans[rows])
-            fits = (ids.sums(inside) == 1) & (ids.sums(ids.values * inside) == self.stand_in_id)
-            fits &= ids.lengths <= self.scorer.max_tokens
-            if fits.any():
-                places, method = np.flatnonzero(inside & ids.spread(fits)), self.scorer.methods[-1]
-                logp = self.scorer.predict(tokens, places, self.ids.reshape(1, -1), method).reshape(len(places), -1, 2)
-                right, wrong = np.where(plural[rows[fits], None, None], logp[..., ::-1], logp).transpose(2, 0, 1)
-                scores[rows[fits], 0] = (right > wrong).mean(axis=1)
-                scores[rows[fits], 1] = np.exp(logsumexp(right, axis=1) - logsumexp(logp, axis=(1, 2)))
+        cut = blocks(sentences, np.arange(len(contexts)), _CONTEXT_CHARACTERS_AT_ONCE, self.replicas)
+        tasks = (([sentences[row] for row in rows], spans[rows], plural[rows]) for rows in cut)
+        judge = partial(_judge_contexts, verbs=self.ids, stand_in=self.stand_in_id)
+        for rows, found in with_progress(cut, self.replicas.map(judge, self.scorer, tasks), label):
+            scores[rows] = found
         return scores
+
+
+def _judge_contexts(scorer: TokenScorer, task: tuple[list[str], Array, Array], verbs: Array, stand_in: int) -> Array:
+    """(contexts, 2): the equally weighted and the model-weighted score; NaN where the verb is not the one token."""
+    sentences, spans, plural = task
+    tokens, scores = scorer.tokenize(sentences), np.full((len(sentences), 2), np.nan)
+    ids, inside = tokens.ids, within(tokens, spans)
+    fits = (ids.sums(inside) == 1) & (ids.sums(ids.values * inside) == stand_in) & (ids.lengths <= scorer.max_tokens)
+    if fits.any():
+        places = np.flatnonzero(inside & ids.spread(fits))
+        logp = scorer.predict(tokens, places, verbs.reshape(1, -1), scorer.methods[-1]).reshape(len(places), -1, 2)
+        right, wrong = np.where(plural[fits, None, None], logp[..., ::-1], logp).transpose(2, 0, 1)
+        scores[fits, 0] = (right > wrong).mean(axis=1)
+        scores[fits, 1] = np.exp(logsumexp(right, axis=1) - logsumexp(logp, axis=(1, 2)))
+    return scores

@@ -13,6 +13,7 @@ import torch
 from datamodules.agreement.base import AgreementDataModule
 from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Loader
+from datamodules.cache import write_array
 from datamodules.files import replacing
 from datamodules.sequences import Array
 from datamodules.suites.catalog import load_suite
@@ -20,8 +21,9 @@ from datamodules.treebanks.catalog import load_treebank
 from lightning_sva.objectives import Objective
 from lightning_sva.runs import folders
 from lightning_sva.runs.eval_folders import Scored
-from lightning_sva.runs.models import find_device, load_encoder, load_scorer
+from lightning_sva.runs.models import load_encoder, load_scorer
 from lightning_sva.runs.probing import write_probes
+from lightning_sva.runs.processes.devices import find_device
 from lightning_sva.scoring.pairs import Pairs, score_pairs
 from lightning_sva.scoring.suite_results import measure_suite, stack_conditions
 from lightning_sva.studies.layout import VECTORS
@@ -45,7 +47,7 @@ def test_further(
             model.prepare_for(data)
             examples, sample = data.test_sample(recipe.rsa_sentences)
             with replacing(folder / VECTORS) as draft:
-                np.save(draft, _vectors(model, examples, data.eval_batch_size))
+                write_array(draft, _vectors(model, examples, data.eval_batch_size))
         probing = None
         if (probes := recipe.probes) and probes.covers(run.point) and not model.nouns_only:
             grid, device = probing_grid(probes, run.seed), find_device("auto")

@@ -113,7 +113,7 @@ class Recipe:
         """With `settings` on top of all others, and the same number of seeds everywhere if one is given."""
         of_probes = {key: value for key, value in settings.items() if key.startswith("probing.")}
         settings = {key: value for key, value in settings.items() if key not in of_probes}
-        probing = {key.removeprefix("probing."): _typed(value) for key, value in of_probes.items()}
+        probing = {key.removeprefix("probing."): typed(value) for key, value in of_probes.items()}
         probing = (self.probing or {}) | probing
         taken = {axis.key: f"the axis {name}; narrow it with --only" for name, axis in self.grid.items()}
         taken["seed_everything"] = "--seeds"
@@ -163,7 +163,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
         raise InputError(f"{path}: the recipe is malformed: {shape}") from None
 
 
-def _typed(value: Any) -> Any:
+def typed(value: Any) -> Any:
     """A value from the command line, read as it would be in the file."""
     try:
         return yaml.safe_load(value) if isinstance(value, str) else value

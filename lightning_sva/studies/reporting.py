@@ -7,50 +7,59 @@ import pandas as pd
 import yaml
 
 from datamodules.errors import InputError
+from lightning_sva.report.page import Report
 from lightning_sva.report.probe_report import probe_report
 from lightning_sva.report.run_report import run_report
+from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import eval_folders, folders
 from lightning_sva.studies import hierarchy
 from lightning_sva.studies.agreement import analysis as agreement
 from lightning_sva.studies.findings import Findings
 from lightning_sva.studies.recipes import load_recipe
+from lightning_sva.studies.sharing import publish
 
 _ANALYSES = {"agreement": agreement, "hierarchy": hierarchy}
 
 
 def rebuild_report(
-    folder: str | os.PathLike[str], *others: str | os.PathLike[str], out: str | os.PathLike[str] | None = None
+    folder: str | os.PathLike[str],
+    *others: str | os.PathLike[str],
+    out: str | os.PathLike[str] | None = None,
+    wandb: bool | Wandb = False,
+    share: bool = False,
 ) -> pd.DataFrame:
     """Writes report.html, `figures` and `tables` anew for any folder of results, and returns those.
 
-    Several folders of `evaluate` are merged into the new folder `out`.
+    Args:
+        others: further folders of `evaluate`, to merge with the first.
+        out: the new folder that they are merged into.
+        wandb: also create the folder's W&B Report, or update it. `attrs["url"]` is its address.
+        share: make that a link which anybody can open. It shows them the whole wandb project.
     """
-    path = Path(folder).expanduser()
+    path, tracking = Path(folder).expanduser(), Wandb.of(wandb)
+    if (share or wandb) and not tracking:
+        raise InputError("WANDB_MODE is disabled" if wandb else "--share needs --wandb")
     if others or out is not None:
-        merged = Path(out).expanduser() if out is not None else folders.unused_name(Path("runs"), "merged")
-        return eval_folders.merge_evaluations([path, *(Path(other).expanduser() for other in others)], merged)
-    provenance = folders.read_provenance(path)
-    if not provenance or not (path / "results.csv").exists():
+        with folders.chosen(out, Path("runs"), "merged") as merged:
+            results = eval_folders.merge_evaluations([path, *(Path(other).expanduser() for other in others)], merged)
+        if not tracking:
+            return results
+        path = merged
+    if not folders.read_provenance(path) or not (path / "results.csv").exists():
         raise InputError(f"{path}: the folder holds no results of a study, a test, an evaluation or probes")
-    results = folders.read_table(path / "results.csv")
     with folders.claimed(path):
-        if provenance["kind"] == eval_folders.KIND:
-            eval_folders.rewrite_report(path)
-        elif provenance["kind"] == "probe" and "probing" in provenance:
-            probe_report(results, provenance).write(path)
-        elif provenance["kind"] in ("test", "validate"):
-            run_report(results, yaml.safe_load((path / "config.yaml").read_bytes()), provenance).write(path)
-        elif "missing" not in provenance:
-            raise InputError(f"{path}: the work was interrupted; run it again to resume")
-        else:
-            write_study_report(path)
+        results = folders.read_table(path / "results.csv")
+        (report := _stored_report(path, results)).write(path)
+        if tracking:
+            results.attrs["url"] = publish(path, report, tracking, share)
     results.attrs["folder"] = str(path)
     return results
 
 
-def write_study_report(study: Path) -> None:
+def study_report(study: Path) -> Report:
     findings = _findings(study)
-    _ANALYSES[findings.recipe.analysis].report(findings).write(study)
+    report: Report = _ANALYSES[findings.recipe.analysis].report(findings)
+    return report
 
 
 def study_overview(study: Path) -> str:
@@ -58,6 +67,19 @@ def study_overview(study: Path) -> str:
     findings = _findings(study)
     text: str = _ANALYSES[findings.recipe.analysis].overview(findings)
     return text
+
+
+def _stored_report(folder: Path, results: pd.DataFrame) -> Report:
+    provenance = folders.read_provenance(folder)
+    if provenance["kind"] == eval_folders.KIND:
+        return eval_folders.stored_report(folder)
+    if provenance["kind"] == "probe" and "probing" in provenance:
+        return probe_report(results, provenance)
+    if provenance["kind"] in ("test", "validate"):
+        return run_report(results, yaml.safe_load((folder / "config.yaml").read_bytes()), provenance)
+    if "missing" not in provenance:
+        raise InputError(f"{folder}: the work was interrupted; run it again to resume")
+    return study_report(folder)
 
 
 def _findings(study: Path) -> Findings:

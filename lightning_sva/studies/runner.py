@@ -4,28 +4,38 @@ import logging
 import os
 import pkgutil
 import time
-from collections.abc import Mapping, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import pandas as pd
 from tqdm.auto import tqdm
 
-from datamodules.errors import InputError, require_at_least
+from datamodules.cache import digest
+from datamodules.errors import InputError, require_at_least, require_one_of
 from datamodules.sources import portable
+from lightning_sva.report.page import file_stem
+from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import folders
-from lightning_sva.runs.executor import default_jobs, workers
+from lightning_sva.runs.processes.placement import places
+from lightning_sva.runs.processes.signals import RunsFailed, Stopped
+from lightning_sva.runs.processes.workers import Call, share_out, started, together, with_threads
 from lightning_sva.studies.collection import collect
 from lightning_sva.studies.layout import FURTHER, further_tests, is_done, run_folder, stored_runs
-from lightning_sva.studies.recipes import Recipe, Run, load_recipe
-from lightning_sva.studies.reporting import write_study_report
+from lightning_sva.studies.recipes import Recipe, Run, load_recipe, typed
+from lightning_sva.studies.reporting import study_report
+from lightning_sva.studies.sharing import mirror_study, with_group
+
+if TYPE_CHECKING:
+    from lightning_sva.runs.processes.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
+Executor = Literal["processes", "slurm", "submitit-local"]
 
-class RunsFailed(RuntimeError):
-    """Some runs of a study failed. The others' results have been written."""
+_SLURM_JOBS = 256
 
 
 def run_study(
@@ -37,6 +47,9 @@ def run_study(
     only: Mapping[str, str | Sequence[str]] | None = None,
     set: Mapping[str, Any] | None = None,
     jobs: int | None = None,
+    executor: Executor = "processes",
+    submit: Mapping[str, Any] | None = None,
+    wandb: bool | Wandb = False,
     dry_run: bool = False,
 ) -> pd.DataFrame:
     """Runs or resumes a study, and returns its results. `attrs["folder"]` names the study's folder.
@@ -50,7 +63,10 @@ def run_study(
         seeds: the number of seeds for every grid point.
         only: for some axes, the values to run.
         set: dotted config keys that override the recipe.
-        jobs: how many runs train at once; by default one per core. It changes no result.
+        jobs: how many runs train at once; by default one per core, or four per GPU. It changes no result.
+        executor: "processes" on this machine; through submitit, "slurm" or "submitit-local".
+        submit: submitit's parameters for each job, such as `partition`, `gpus_per_node` or `timeout_min`.
+        wandb: also mirror the runs and the study's tables to Weights & Biases.
         dry_run: only check the configs, and return the runs with their status.
     """
     require_at_least(1, jobs=jobs)
@@ -58,35 +74,59 @@ def run_study(
     plan = (plan if data is None else plan.with_data(portable(data))).overridden(set or {}, seeds)
     study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
     wanted = plan.runs({axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()})
-    runs, started = _with_stored_runs(plan, wanted, study), time.monotonic()
+    runs, began = _with_stored_runs(plan, wanted, study), time.monotonic()
     further = further_tests(plan)
     pending = [run for run in wanted if not is_done(study, run, further)]
     pending += [
         run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)
     ]
-    n_workers = 1 if dry_run else max(1, min(jobs or default_jobs(plan.threads), len(pending)))
-    with workers(n_workers, plan.threads) as pool:
-        facts = pool.submit(_in_worker, "check", plan, runs, study, not dry_run).result()
+    tracking, cluster = Wandb.of(wandb), _cluster(executor, study, submit or {})
+    most = 1 if dry_run or cluster else len(pending)
+    with ExitStack() as held:
+        pool = held.enter_context(started(places(jobs, most, plan.threads)))
+        facts, identities, devices = together(pool[:1], partial(_in_worker, "check", plan, runs, study, not dry_run))
         if dry_run:
             statuses = [{"seed": run.seed, **run.point, "status": _status(study, run, further)} for run in wanted]
             return pd.DataFrame(statuses)
+        slots = places(jobs, len(pending), plan.threads, devices)
+        if cluster or slots != [worker.environment for worker in pool]:
+            held.close()
+            pool = [] if cluster else held.enter_context(started(slots))
+        if executor == "slurm":  # it hands out the GPUs
+            slots = [with_threads(plan.threads)] * (jobs or _SLURM_JOBS)
         with folders.claimed(study):
+            if _with_stored_runs(plan, wanted, study) != runs:
+                raise InputError(f"another process has just added runs to {study}; give the command again")
             earlier_seconds = folders.read_provenance(study).get("seconds", 0)
             facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
+            version = {run.name: digest(identities[run.name], further) for run in pending}
+            share = (
+                cluster.sharer(slots, plan.threads * (devices or 1), version) if cluster else partial(share_out, pool)
+            )
             folders.begin(study, "study", plan.as_file(runs), **facts)
+            tracking = tracking and with_group(study, tracking)
+            calls = {
+                run.name: partial(
+                    _in_worker, "train_and_test", run, plan, study.absolute(), further, identities[run.name], tracking
+                )
+                for run in pending
+            }
             total = len({run.name for run in wanted + pending})
-            log.info(f"{len(pending)} of {total} runs to do, {n_workers} at a time, in {study}")
+            log.info(f"{len(pending)} of {total} runs to do, up to {len(slots)} at a time, in {study}")
             if redone := sum(folders.is_finished(run_folder(study, run) / FURTHER) for run in pending):
                 log.warning(f"Suites, probes or RSA have changed, and replace the earlier ones of {redone} runs")
-            failures = _execute(pool, pending, plan, study, further)
-            done = [run for run in runs if is_done(study, run, further)]
+            failures = _execute(share, calls)
+            held.close()
+            done = [run for run in runs if is_done(study, run, further) and run.name not in failures]
             if done:
                 results = collect(study, plan, done)
                 missing = [run.name for run in runs if run not in done]
                 folders.amend(study, missing=missing, versions=_versions(study, done), **_probing(study, done))
-                write_study_report(study)
+                study_report(study).write(study)
             if not failures:
-                folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - started, 1))
+                folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - began, 1))
+            if tracking and done:
+                mirror_study(study, tracking)
     if failures:
         name, error = next(iter(failures.items()))
         kind = InputError if isinstance(error, InputError) else RunsFailed
@@ -107,15 +147,30 @@ def _with_stored_runs(recipe: Recipe, wanted: list[Run], study: Path) -> list[Ru
     return sorted(runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed))
 
 
-def _execute(pool: Executor, runs: list[Run], *arguments: object) -> dict[str, BaseException]:
-    futures = {pool.submit(_in_worker, "train_and_test", run, *arguments): run for run in runs}
-    failures = {}
-    for future in tqdm(as_completed(futures), total=len(futures), unit="run", smoothing=0, disable=not futures):
-        if error := future.exception():
-            failures[futures[future].name] = error
-            log.error(
-                f"{futures[future].name} failed: {error}", exc_info=None if isinstance(error, InputError) else error
-            )
+def _cluster(executor: Executor, study: Path, submit: Mapping[str, Any]) -> "Cluster | None":
+    require_one_of(Executor, executor=executor)
+    if executor == "processes":
+        if submit:
+            raise InputError("--submit needs --executor slurm or submitit-local")
+        return None
+    from lightning_sva.runs.processes.cluster import Cluster
+
+    options = {"name": f"sva-{file_stem(study.name)}"} | {key: typed(value) for key, value in submit.items()}
+    return Cluster(executor.removeprefix("submitit-"), study / "jobs", options)
+
+
+def _execute(share: Callable[..., None], calls: Mapping[str, Call]) -> dict[str, BaseException]:
+    """Returns the failures."""
+    failures: dict[str, BaseException] = {}
+
+    def report(name: str, error: BaseException | None) -> None:
+        bar.update()
+        if error:
+            failures[name] = error = RunsFailed("it was stopped by a signal") if isinstance(error, Stopped) else error
+            log.error(f"{name} failed: {error}", exc_info=None if isinstance(error, InputError | RunsFailed) else error)
+
+    with tqdm(total=len(calls), unit="run", smoothing=0, disable=not calls) as bar:
+        share(calls, report)
     return failures
 
 

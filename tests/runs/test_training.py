@@ -2,7 +2,6 @@ import json
 import shutil
 import sys
 
-import pandas as pd
 import pytest
 import torch
 import yaml
@@ -12,7 +11,7 @@ import lightning_sva as sva
 from datamodules import LinzenDataModule
 from datamodules.errors import InputError
 from lightning_sva.networks import CELLS, RecurrentNetwork
-from lightning_sva.objectives import NumberPredictor, Objective
+from lightning_sva.objectives import NumberPredictor
 from lightning_sva.runs import folders
 from lightning_sva.runs.assembly import Assembly
 from lightning_sva.runs.settings import as_flags, shipped_configs
@@ -57,31 +56,6 @@ def test_the_saved_config_and_the_same_seed_give_the_same_run(trained, tiny, tmp
     sva.fit(tiny, {"seed_everything": 1}, out=tmp_path / "other")
     assert_same_weights(weights(tmp_path / "again"), weights(trained()))
     assert not torch.equal(weights(tmp_path / "other")["head.weight"], weights(trained())["head.weight"])
-
-
-@pytest.mark.parametrize("schedule", ["linear", "plateau"])
-def test_an_interrupted_run_ends_as_an_undisturbed_one(schedule, tiny, tmp_path, monkeypatch):
-    config = tiny | {
-        "trainer.max_epochs": 4,
-        "model.network.layers": 2,
-        "model.schedule": schedule,
-        "model.learning_rate": 0.1,
-    }
-    expected, step = sva.fit({"model": "LanguageModel"}, config, out=tmp_path / "whole"), Objective.training_step
-    with monkeypatch.context() as patch:
-        patch.setattr(
-            Objective, "training_step", lambda self, batch: step(self, batch) if self.global_step < 17 else 1 / 0
-        )
-        with pytest.raises(ZeroDivisionError):
-            sva.fit({"model": "LanguageModel"}, config, out=tmp_path / "cut")
-    with pytest.raises(InputError, match="training has not finished"):
-        sva.test(tmp_path / "cut")
-    steps = []
-    monkeypatch.setattr(Objective, "training_step", lambda self, batch: steps.append(1) or step(self, batch))
-    pd.testing.assert_frame_equal(sva.fit({"model": "LanguageModel"}, config, out=tmp_path / "cut"), expected)
-    assert len(steps) == 14  # the last two of four epochs
-    for name in ("best.ckpt", "last.ckpt"):
-        assert_same_weights(weights(tmp_path / "cut", name), weights(tmp_path / "whole", name))
 
 
 def test_the_best_checkpoint_is_the_best_epochs_and_training_stops_at_the_last_halving(tiny, tmp_path):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, panel_grid
-from lightning_sva.report.wording import BASELINES, name_of
+from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, draw_baselines, panel_grid
+from lightning_sva.report.wording import name_of
 from lightning_sva.studies.agreement.tables import runs_at_chance, spread
 from lightning_sva.studies.findings import Findings, Point
-
-_BASELINE_STYLES = (":", "--", "-.")
 
 
 def accuracy_by(findings: Findings, condition: str, x_label: str) -> Figure:
@@ -29,11 +28,7 @@ def accuracy_by(findings: Findings, condition: str, x_label: str) -> Figure:
         panel.fill_between(places, value - reach, value + reach, color=style["color"], alpha=0.15, linewidth=0)
         panels[panel] = point
     for panel, point in panels.items():
-        for (metric, label), dashes in zip(BASELINES.items(), _BASELINE_STYLES, strict=True):
-            values = [getattr(findings.get(point, metric, condition, level), "value", math.nan) for level in levels]
-            panel.plot(places, values, dashes, color="#7d868d", linewidth=1, label=label, zorder=1.6)
-        panel.set_xticks(places, [level.replace(" to ", "\N{EN DASH}") for level in levels])
-        panel.set_ylim(0, 1.02)
+        draw_baselines(panel, levels, partial(_value, findings, point, condition))
     add_legend(figure)
     return figure
 
@@ -53,6 +48,10 @@ def learning_curves(findings: Findings, metric: str) -> Figure:
             panel.set_ylim(min(0.45, curves["value"].min()), 1.01)
     add_legend(figure)
     return figure
+
+
+def _value(findings: Findings, point: Point, condition: str, metric: str, level: str) -> float:
+    return getattr(findings.get(point, metric, condition, level), "value", math.nan)
 
 
 def _lines(

@@ -1,0 +1,1 @@
+"""Where work runs, and how it stops: worker processes, devices, DDP ranks, clusters and signals."""

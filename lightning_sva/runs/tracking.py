@@ -1,0 +1,164 @@
+"""Output folders as runs in Weights & Biases. `wandb.json` in each remembers its id, and what has been sent."""
+
+import json
+import logging
+import os
+import shlex
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from datamodules.cache import digest, locked
+from datamodules.errors import InputError
+from datamodules.files import sha256, write_text
+from lightning_sva.report.run_plots import curves_plot
+from lightning_sva.report.wandb_options import Wandb
+from lightning_sva.report.wandb_report import RESULTS, TRAINING
+from lightning_sva.report.wandb_run import Mirror, mirroring
+from lightning_sva.runs import folders
+from lightning_sva.runs.settings import flatten
+
+log = logging.getLogger(__name__)
+
+# Aggregates only. The tables of items hold the user's sentences.
+_TABLES = ("*results.csv", "*summary.csv", "curves.csv", "comparisons.csv", "rsa_separation.csv")
+
+
+@contextmanager
+def remembered(folder: Path, options: Wandb) -> Iterator[dict[str, Any]]:
+    """What the folder knows of its run in the options' project. Changes are kept."""
+    file, project = folder / "wandb.json", f"{options.entity or ''}/{options.project}"
+    with locked(folder / ".wandb.lock"):
+        try:
+            projects = json.loads(file.read_bytes()) if file.exists() else {}
+            before = json.dumps(projects)
+            state = projects.setdefault(project, {"id": _new_id()})
+        except (ValueError, AttributeError):
+            raise InputError(f"{file} is damaged; delete it to start anew in wandb") from None
+        yield state
+        if json.dumps(projects) != before:
+            write_text(file, json.dumps(projects, indent=2) + "\n")
+
+
+@contextmanager
+def live_mirror(folder: Path, options: Wandb | None) -> Iterator[Mirror | None]:
+    """The run of a folder that is being trained."""
+    with ExitStack() as held:
+        mirror = None
+        with sparing_results():
+            mirror = held.enter_context(_opened(folder, options)) if options else None
+        yield mirror
+
+
+def mirror_folder(folder: Path, options: Wandb | None, attach: Mapping[str, Path] | None = None) -> bool:
+    """Sends a folder's config, tables and figures, unless they have been. Returns whether they are on the server.
+
+    Args:
+        attach: folders of results, by name, that belong to this run from now on.
+    """
+    if options is None:
+        return False
+    with sparing_results():
+        with remembered(folder, options) as state:
+            known = state.setdefault("attached", {})
+            known |= {name: os.path.relpath(path, folder) for name, path in (attach or {}).items()}
+            state["checkpoints"] = options.checkpoints or state.get("checkpoints", False)
+        parts = {"": folder} | {f"{name}/": folder / path for name, path in known.items()}
+        tables = {prefix + file.stem: file for prefix, part in parts.items() for file in _tables_in(part)}
+        group = options.group or state.get("group")
+        content = digest({name: sha256(file) for name, file in tables.items()}, state["checkpoints"], group)
+        sent, recorded = ([content, place] for place in (os.environ.get("WANDB_BASE_URL", "wandb"), "offline"))
+        if state.get("sent") == sent or (options.is_offline and state.get("sent") == recorded and _recordings(folder)):
+            return bool(state["sent"] == sent)
+        with _opened(folder, replace(options, checkpoints=state["checkpoints"])) as mirror:
+            _fill(mirror, folder, parts, tables)
+            if state["checkpoints"] and (folder / "best.ckpt").exists():
+                mirror.add_checkpoint(folder / "best.ckpt")
+        with remembered(folder, options) as state:
+            state["sent"] = (sent if mirror.is_online else recorded) if mirror.is_whole else None
+        return mirror.is_online and mirror.is_whole
+    return False
+
+
+def mirror_evaluation(beside: Path, folder: Path, options: Wandb | None) -> None:
+    """Adds results to the run of the folder `beside` the checkpoint. Those of a lone checkpoint make their own."""
+    if options is None:
+        return
+    if folders.read_provenance(beside).get("kind") == "run" and folders.is_finished(beside):
+        is_inside = folder.resolve().parent == beside.resolve()
+        name = folder.name if is_inside else f"{folder.resolve().name}-{digest(str(folder.resolve()))[:4]}"
+        mirror_and_tell(beside, options, {name: folder})
+    else:
+        mirror_and_tell(folder, options)
+
+
+def mirror_and_tell(folder: Path, options: Wandb | None, attach: Mapping[str, Path] | None = None) -> None:
+    if mirror_folder(folder, options, attach):
+        log.info(f"{folder} is in the wandb project {options and options.project}")
+    elif options and (recordings := _recordings(folder)):
+        log.info(f"Recorded for wandb; send it with: wandb sync {shlex.quote(str(recordings[-1]))}")
+
+
+@contextmanager
+def sparing_results() -> Iterator[None]:
+    """A folder that cannot take wandb's files is no reason to fail."""
+    try:
+        yield
+    except InputError as error:
+        log.warning(f"Not mirrored to wandb: {error}")
+
+
+@contextmanager
+def _opened(folder: Path, options: Wandb) -> Iterator[Mirror]:
+    with remembered(folder, options) as state:
+        state["group"], state["sent"] = options.group or state.get("group"), None
+    provenance, config = folders.read_provenance(folder), yaml.safe_load((folder / "config.yaml").read_bytes())
+    name, point = folder.resolve().name, provenance.get("point", {})
+    config = flatten(config) | {f"grid.{axis}": label for axis, label in point.items()}
+    config |= {"condition": ", ".join(point.values()) or name, "versions": provenance["versions"]}
+    fields = {"name": name, "job_type": TRAINING if provenance["kind"] == "run" else RESULTS, "config": config}
+    with mirroring(replace(options, group=state["group"]), folder, state["id"], **fields) as mirror:
+        if provenance["kind"] == "run" and (folder / "curves.csv").exists():
+            mirror.add_curves(folders.read_table(folder / "curves.csv"))
+        yield mirror
+
+
+def _fill(mirror: Mirror, folder: Path, parts: Mapping[str, Path], files: Mapping[str, Path]) -> None:
+    provenance, tables = (
+        folders.read_provenance(folder),
+        {name: folders.read_table(each) for name, each in files.items()},
+    )
+    if provenance["kind"] == "run" and "curves" in tables:
+        curves_plot(tables["curves"]).save(folder / "figures")
+    images = {
+        f"{prefix}figures/{file.stem}": file
+        for prefix, part in parts.items()
+        for file in part.glob("figures/[!.]*.png")
+    }
+    summary = {f"best/{name}": value for name, value in (provenance.get("best") or {}).items()}
+    for prefix, part in parts.items():
+        if folders.read_provenance(part).get("kind") in ("test", "validate") and f"{prefix}results" in tables:
+            results = tables[f"{prefix}results"]
+            overall = results[(results.iloc[:, : results.columns.get_loc("metric")] == "all").all(axis=1)]
+            summary |= {prefix + row.metric: row.value for row in overall.itertuples()}
+    mirror.add_results(tables, images, summary)
+    for name, file in files.items():
+        mirror.add_file(f"{name}.csv", file)
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return [file for pattern in _TABLES for file in sorted(folder.glob(pattern)) if not file.name.startswith(".")]
+
+
+def _recordings(folder: Path) -> list[Path]:
+    return sorted(folder.glob("wandb/offline-run-*"))
+
+
+def _new_id() -> str:
+    """A sweep's agent has already made the run, and names it."""
+    return (os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")) or uuid.uuid4().hex[:12]
