@@ -18,7 +18,6 @@ from lightning_sva.objectives.spans import argument_spans, best_tags
 from lightning_sva.objectives.trees import best_tree
 from lightning_sva.objectives.word_loss import start_as_unigram_model
 
-_HEAD_DROPOUT = 0.25
 _SPAN_COUNTS = ("right_spans", "predicted_spans", "gold_spans", "right_adjacent_spans", "adjacent_spans")
 
 
@@ -58,7 +57,11 @@ class Annotator(Objective, ABC):
 
 
 class DependencyParser(Annotator):
-    """The biaffine parser of Dozat & Manning 2017. UAS and LAS count all words, punctuation too."""
+    """The biaffine parser of Dozat & Manning 2017. UAS and LAS count all words, punctuation too.
+
+    Args:
+        head_dropout: dropout in the layers on top of the network.
+    """
 
     task = "parsing"
     ratios: ClassVar[Ratios] = {
@@ -66,6 +69,11 @@ class DependencyParser(Annotator):
         "uas": ("right_heads", ("arcs",)),
         "uas_next_word": ("heads_at_next_word", ("arcs",)),
     }
+
+    def __init__(self, *, head_dropout: float = 0.25, **options: Any) -> None:
+        super().__init__(**options)
+        require_share(head_dropout=head_dropout)
+        self.head_dropout = head_dropout
 
     def build_head(self) -> None:
         narrow = self.head_width // 4
@@ -103,7 +111,9 @@ class DependencyParser(Annotator):
         return Scores(losses.double().sum(), len(losses), columns, texts)
 
     def _projection(self, width: int) -> nn.Module:
-        return nn.Sequential(nn.Linear(self.network.output_width, width), nn.LeakyReLU(0.1), nn.Dropout(_HEAD_DROPOUT))
+        return nn.Sequential(
+            nn.Linear(self.network.output_width, width), nn.LeakyReLU(0.1), nn.Dropout(self.head_dropout)
+        )
 
     def _arc_scores(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The scores (batch, child, head), and each word's narrow vectors as a child and as a head."""

@@ -14,12 +14,16 @@ from lightning_sva.runs.settings import flatten
 
 # These change no number. A data file counts by its content, wherever it lies.
 _INCIDENTAL = ("data.path", "trainer.enable_progress_bar", "trainer.enable_model_summary", "trainer.logger")
+# Options that older run folders lack, each with the value that those runs had. That value is left out.
+_IMPLIED = {"model.head_dropout": 0.25}
 
 
 def identity(config: Mapping[str, Any], data_hashes: Mapping[str, str]) -> dict[str, Any]:
     """All that a run's numbers depend on: its settings, its data, and the code of the user's own classes."""
     facts = {
-        key: value for key, value in flatten(config).items() if value is not None and not key.startswith(_INCIDENTAL)
+        key: value
+        for key, value in flatten(config).items()
+        if value != _IMPLIED.get(key) and not key.startswith(_INCIDENTAL)
     }
     facts["the data's SHA-256"] = list(data_hashes.values())
     for name in foreign_classes(config["model"]) + foreign_classes(config["data"]):

@@ -1,5 +1,7 @@
 """The processes of one DDP run: starting them, or joining those of torchrun or srun."""
 
+import atexit
+import gc
 import os
 import socket
 import tempfile
@@ -83,6 +85,8 @@ def join(trainer: Trainer) -> None:
     """Connects the ranks before the Trainer would, so that they can agree on what to do."""
     if trainer.world_size == 1:
         return
+    if not distributed.is_initialized():
+        atexit.register(_leave)
     if (meeting := os.environ.get(_MEETING_FILE)) and not distributed.is_initialized():
         device = trainer.strategy.root_device
         trainer.accelerator.setup_device(device)
@@ -106,6 +110,13 @@ def on_first(trainer: Trainer, call: Callable[[], T]) -> T:
         raise outcome
     result: T = outcome
     return result
+
+
+def _leave() -> None:
+    """A thread of gloo's that outlives the interpreter aborts the process."""
+    gc.collect()  # DDP's wrappers hold on to the group
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
 
 
 def _torchrun_size() -> int:
