@@ -35,7 +35,7 @@ def connect(options: Wandb) -> Account:
         import wandb
 
         log_in()
-        entity = options.entity or wandb.Api().default_entity
+        entity = options.entity or wandb.setup().settings.entity or wandb.Api().default_entity
         if not entity:
             raise InputError("your wandb account has no default team; name one with --wandb-project TEAM/PROJECT")
         return Account(wandb.setup().settings.base_url, entity, options.project)

@@ -40,16 +40,16 @@ class Mirror:
 
     def __init__(self) -> None:
         self.run: Any = None
-        self.is_whole, self.is_online, self._next_step = True, False, 0
+        self.is_whole, self.is_online = True, False
 
     def add_curves(self, curves: pd.DataFrame) -> None:
         """Logs those validations that the run lacks, at the optimizer's step."""
         with self.guard():
+            first = self.run.step
             for (step, epoch), rows in curves.groupby(["step", "epoch"]):
-                if step >= max(self._next_step, self.run.starting_step):
+                if step >= first:
                     values = dict(zip(rows["metric"], rows["value"], strict=True))
                     self.run.log({"epoch": epoch, **values}, step=int(step), commit=True)
-                    self._next_step = step + 1
 
     def add_results(
         self, tables: Mapping[str, pd.DataFrame], images: Mapping[str, Path], summary: Mapping[str, float]
@@ -151,6 +151,7 @@ def _start(options: Wandb, folder: Path, fields: dict[str, Any]) -> Any:
             return wandb.init(**fields, resume="allow")
         except wandb.errors.Error as error:
             log.warning(f"wandb records offline instead: {_first_line(error)}")
+            wandb.setup().ensure_service().inform_finish(fields["id"])  # or it keeps trying, and holds on to the id
             if isinstance(error, wandb.errors.CommError):
                 _unreachable_until[server] = time.monotonic() + _RETRY_SECONDS
     return wandb.init(**fields, mode="offline")

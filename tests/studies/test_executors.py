@@ -133,7 +133,9 @@ def test_jobs_outlive_the_command_which_then_follows_them(recipe, undisturbed, c
     assert "jobs that were submitted earlier" in second.stdout.readline()
     subprocess.run(["scontrol", "release", job])
     second.ends_with(0)
-    assert (tmp_path / "results.csv").read_bytes() == undisturbed and len(list(tmp_path.glob("jobs/*_submission.sh"))) == 1
+    assert (tmp_path / "results.csv").read_bytes() == undisturbed and len(
+        list(tmp_path.glob("jobs/*_submission.sh"))
+    ) == 1
 
 
 @pytest.mark.parametrize(
