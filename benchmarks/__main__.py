@@ -8,12 +8,13 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import commands, probing, scoring, study, training
+from benchmarks import commands, probing, scaling, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
 PARTS = {
     "training": training.run,
     "study": study.run,
+    "scaling": scaling.run,
     "scoring": scoring.run,
     "probing": probing.run,
     "commands": commands.run,

@@ -10,6 +10,7 @@ from lightning import Callback
 
 from benchmarks.workload import CELL_NAMES, Job, Workload, print_row, with_range
 from lightning_sva.runs.assembly import Assembly, quiet_lightning
+from lightning_sva.runs.processes import ranks
 from lightning_sva.runs.settings import as_flags
 
 
@@ -29,7 +30,7 @@ def run(workload: Workload) -> None:
 def _compare(workload: Workload, name: str, job: Job, cell: str) -> list[float]:
     """Each epoch but the first, which pays for warming up, is one timing."""
     longer = replace(job, epochs=1 + workload.repeats)
-    theirs, mine = workload.baseline_epochs(longer, cell, seed=0)[1:], _our_epochs(workload, longer, cell)[1:]
+    theirs, mine = workload.baseline_epochs(longer, cell, seed=0)[1:], our_epochs(workload, longer, cell)[1:]
     ratios, (baseline, ours) = (
         [a / b for a, b in zip(theirs, mine, strict=True)],
         map(statistics.median, (theirs, mine)),
@@ -41,12 +42,13 @@ def _compare(workload: Workload, name: str, job: Job, cell: str) -> list[float]:
     return ratios
 
 
-def _our_epochs(workload: Workload, job: Job, cell: str) -> list[float]:
+def our_epochs(workload: Workload, job: Job, cell: str, devices: int = 1) -> list[float]:
     loop_only = {"limit_val_batches": 0, "enable_checkpointing": False, "enable_progress_bar": False}
-    config = workload.config(job) | {"model.network.cell": cell, "trainer": loop_only}
+    config = workload.config(job) | {"model.network.cell": cell, "trainer": loop_only | {"devices": devices}}
     assembly, clock = Assembly(as_flags([config])), _Clock()
     with quiet_lightning():
-        assembly.make_trainer(workload.scratch, clock).fit(assembly.model, datamodule=assembly.datamodule)
+        ranks.join(trainer := assembly.make_trainer(workload.scratch, clock))
+        trainer.fit(assembly.model, datamodule=assembly.datamodule)
     return [end - start for start, end in pairwise(clock.times)]
 
 

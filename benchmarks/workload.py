@@ -137,6 +137,11 @@ def print_row(*cells: object, header: bool = False) -> None:
     print(f"| {' | '.join(map(str, cells))} |" + header * f"\n{'|---' * len(cells)}|", flush=True)
 
 
+def is_held_out(ids: list[int]) -> bool:
+    """Whether the baseline tests on a sentence."""
+    return zlib.crc32(repr(ids).encode()) % 10 == 0
+
+
 def _baseline_rows(corpus: Path) -> tuple[list[int], list[int], int]:
     """Finds the rows that the baseline keeps and does not hold out; also their lengths and its vocabulary's size."""
     items, vocabulary_size = stock_train.read(corpus)
@@ -147,7 +152,7 @@ def _baseline_rows(corpus: Path) -> tuple[list[int], list[int], int]:
     for ids, verb, *_ in items:
         wanted = [words[index] for index in ids[1:-1]], verb
         number = next(number for number, row in remaining if row == wanted)
-        if zlib.crc32(repr(ids).encode()) % 10:
+        if not is_held_out(ids):
             numbers.append(number)
             lengths.append(len(ids))
     return numbers, lengths, vocabulary_size
