@@ -11,12 +11,13 @@ from typing import Any
 
 import pandas as pd
 
+from datamodules.errors import InputError
 from lightning_sva.report.wandb_options import Wandb
 
 log = logging.getLogger(__name__)
 
 _MOST_ROWS = 10_000  # wandb cuts a longer table short
-_START_SECONDS, _FINISH_SECONDS, _UPLOAD_SECONDS = 20, 60, 3600
+_START_SECONDS = 20
 # Nothing about the machine, the command line, the console or the repository.
 _DISCRETION: dict[str, Any] = {
     "console": "off",
@@ -26,6 +27,7 @@ _DISCRETION: dict[str, Any] = {
     "x_disable_meta": True,
     "x_save_requirements": False,
     "host": "",
+    **dict.fromkeys(("program", "program_abspath", "program_relpath"), "sva"),
 }
 _RETRY_SECONDS = 600
 _unreachable_until: dict[str | None, float] = {}  # by server, so that not every run of a study waits for it
@@ -40,16 +42,17 @@ class Mirror:
 
     def __init__(self) -> None:
         self.run: Any = None
+        self.next_step = 0
         self.is_whole, self.is_online = True, False
 
     def add_curves(self, curves: pd.DataFrame) -> None:
         """Logs those validations that the run lacks, at the optimizer's step."""
         with self.guard():
-            first = self.run.step
             for (step, epoch), rows in curves.groupby(["step", "epoch"]):
-                if step >= first:
+                if step >= self.next_step:
                     values = dict(zip(rows["metric"], rows["value"], strict=True))
                     self.run.log({"epoch": epoch, **values}, step=int(step), commit=True)
+                    self.next_step = step + 1
 
     def add_results(
         self, tables: Mapping[str, pd.DataFrame], images: Mapping[str, Path], summary: Mapping[str, float]
@@ -91,20 +94,24 @@ class Mirror:
 
 
 @contextmanager
-def mirroring(options: Wandb, folder: Path, run_id: str, **fields: Any) -> Iterator[Mirror]:
+def mirroring(options: Wandb, folder: Path, run_id: str, patience: float, **fields: Any) -> Iterator[Mirror]:
     """Opens or reopens a run, with its files in `folder/wandb`. Without a key or a server, it records offline.
 
     Offline recordings of one run replace each other when they are synced. So the caller logs everything each time, and
     only the newest recording is kept.
 
     Args:
+        patience: the most seconds to wait for the server at the end.
         fields: `name`, `job_type` and `config`.
     """
     mirror, failed = Mirror(), True
+    if os.environ.get("WANDB_SWEEP_ID") and run_id != os.environ.get("WANDB_RUN_ID"):
+        raise InputError("a sweep's trial has one wandb run, which is not this folder's")  # wandb would force it in
     with discreetly(WANDB_DATA_DIR=str(folder.absolute() / "wandb")):
         with mirror.guard():
-            mirror.run = _start(options, folder, {"id": run_id, **fields})
+            mirror.run = _start(options, folder, patience, {"id": run_id, **fields})
             mirror.is_online = not mirror.run.offline
+            mirror.next_step = mirror.run.summary.get("_step", -1) + 1  # `step` is 0 until something is logged
             for recording in (folder / "wandb").glob(f"offline-run-*-{run_id}*"):
                 if not recording.samefile(Path(mirror.run.dir).parent):
                     shutil.rmtree(recording)
@@ -133,14 +140,14 @@ def log_in() -> None:
     """Raises unless wandb is online and has a key. It never asks for one, since nobody may be watching."""
     import wandb
 
+    _unreachable_until.clear()
     if wandb.run is None and not wandb.login(prompt=False, verify=False):
         raise wandb.errors.UsageError("wandb is offline or has no API key; run `wandb login`")
 
 
-def _start(options: Wandb, folder: Path, fields: dict[str, Any]) -> Any:
+def _start(options: Wandb, folder: Path, patience: float, fields: dict[str, Any]) -> Any:
     import wandb
 
-    patience = _UPLOAD_SECONDS if options.checkpoints else _FINISH_SECONDS
     limits = {"init_timeout": _START_SECONDS, "finish_timeout": patience, "finish_timeout_raises": True}
     fields |= {"project": options.project, "entity": options.entity, "group": options.group, "dir": folder.absolute()}
     fields |= {"reinit": "create_new", "settings": _DISCRETION | limits | {"silent": True}}

@@ -77,6 +77,11 @@ class Assembly(LightningCLI):
         return Assembly, (self.flags, self.command)  # another process builds its own
 
     @property
+    def wants_several(self) -> bool:
+        """Whether the Trainer may have more than one process."""
+        return self.config.trainer.devices not in (1, "1") or self.config.trainer.num_nodes > 1
+
+    @property
     def datamodule(self) -> SentenceDataModule:
         """The data, for a Trainer."""
         if not isinstance(self.given_data, SentenceDataModule):
@@ -116,6 +121,11 @@ class Assembly(LightningCLI):
         config: dict[str, Any] = yaml.safe_load(self.parser.dump(self.config, skip_validation=True))
         return config | {"model": describe(self.model), "data": describe(self.given_data)}
 
+    def require_importable(self) -> None:
+        """Refuses a class that a fresh process would not find."""
+        if own := re.search(r"\b__main__\.\w+", str(self.resolved())):
+            raise InputError(f"the other processes cannot import {own[0]}; put that class in a module of its own")
+
     def make_trainer(self, folder: Path, *callbacks: Callback) -> Trainer:
         """A Trainer that writes under `folder`, with the user's callbacks and these."""
         given = self.config_init.trainer
@@ -128,7 +138,7 @@ class Assembly(LightningCLI):
             settings["accelerator"] = "cpu"  # Apple's GPUs lack the float64 that the metrics add in
         try:
             if not any(isinstance(plugin, ClusterEnvironment) for plugin in plugins):
-                plugins.append(cluster_environment(given.devices not in (1, "1") or given.num_nodes > 1))
+                plugins.append(cluster_environment(self.wants_several))
             trainer = self.instantiate_trainer(default_root_dir=folder, **settings)
         except (MisconfigurationException, ValueError, RuntimeError) as error:
             raise InputError(f"trainer: {error}") from None

@@ -113,6 +113,7 @@ def run_stage(
     with quiet_lightning(), ExitStack() as held:
         trainer = assembly.make_trainer(folder, collector)
         if ranks.must_launch(trainer):
+            assembly.require_importable()
             return ranks.launch(trainer.num_devices, partial(run_stage, command, model, assembly, path, folder, report))
         ranks.join(trainer)
         ranks.on_first(trainer, begin)
@@ -136,7 +137,7 @@ def _run(
         raise InputError(f"{path} fixes the model, but {changes}")
     if model.nouns_only and not getattr(assembly.given_data, "nouns_only", False):
         raise InputError(f"{path} was trained on nouns alone, so it needs data with nouns_only")
-    with folders.chosen(out, path.parent, command, not ranks.is_launched()) as folder:
+    with folders.chosen(out, path.parent, command, not ranks.is_launched(assembly.wants_several)) as folder:
         if command == "test" and isinstance(assembly.given_data, MarvinLinzenDataModule):
             devices = _devices_of(assembly, folder)
             table = evaluate(path, assembly.given_data, out=folder, narrow=True, trust=trust, device=devices)

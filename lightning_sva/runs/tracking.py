@@ -1,5 +1,6 @@
 """Output folders as runs in Weights & Biases. `wandb.json` in each remembers its id, and what has been sent."""
 
+import base64
 import json
 import logging
 import os
@@ -26,7 +27,11 @@ from lightning_sva.runs.settings import flatten
 log = logging.getLogger(__name__)
 
 # Aggregates only. The tables of items hold the user's sentences.
-_TABLES = ("*results.csv", "*summary.csv", "curves.csv", "comparisons.csv", "rsa_separation.csv")
+_TABLES = [prefix + kind for prefix in ("", "suite_", "probe_", "source_") for kind in ("results", "summary")]
+_TABLES += ["curves", "comparisons", "rsa_separation"]
+# Seconds to wait for the server at the end. A job that is being stopped has none to spare, and can send it all again.
+_PATIENCE_LIVE, _PATIENCE, _PATIENCE_WITH_CHECKPOINT = 10, 60, 3600
+_sweep_ids_used: set[str] = set()
 
 
 @contextmanager
@@ -37,7 +42,7 @@ def remembered(folder: Path, options: Wandb) -> Iterator[dict[str, Any]]:
         try:
             projects = json.loads(file.read_bytes()) if file.exists() else {}
             before = json.dumps(projects)
-            state = projects.setdefault(project, {"id": _new_id()})
+            state = projects[project] = projects.get(project) or {"id": _new_id()}
         except (ValueError, AttributeError):
             raise InputError(f"{file} is damaged; delete it to start anew in wandb") from None
         yield state
@@ -51,7 +56,7 @@ def live_mirror(folder: Path, options: Wandb | None) -> Iterator[Mirror | None]:
     with ExitStack() as held:
         mirror = None
         with sparing_results():
-            mirror = held.enter_context(_opened(folder, options)) if options else None
+            mirror = held.enter_context(_opened(folder, options, _PATIENCE_LIVE)) if options else None
         yield mirror
 
 
@@ -75,7 +80,7 @@ def mirror_folder(folder: Path, options: Wandb | None, attach: Mapping[str, Path
         sent, recorded = ([content, place] for place in (os.environ.get("WANDB_BASE_URL", "wandb"), "offline"))
         if state.get("sent") == sent or (options.is_offline and state.get("sent") == recorded and _recordings(folder)):
             return bool(state["sent"] == sent)
-        with _opened(folder, replace(options, checkpoints=state["checkpoints"])) as mirror:
+        with _opened(folder, options, _PATIENCE_WITH_CHECKPOINT if state["checkpoints"] else _PATIENCE) as mirror:
             _fill(mirror, folder, parts, tables)
             if state["checkpoints"] and (folder / "best.ckpt").exists():
                 mirror.add_checkpoint(folder / "best.ckpt")
@@ -109,12 +114,12 @@ def sparing_results() -> Iterator[None]:
     """A folder that cannot take wandb's files is no reason to fail."""
     try:
         yield
-    except InputError as error:
+    except Exception as error:
         log.warning(f"Not mirrored to wandb: {error}")
 
 
 @contextmanager
-def _opened(folder: Path, options: Wandb) -> Iterator[Mirror]:
+def _opened(folder: Path, options: Wandb, patience: float) -> Iterator[Mirror]:
     with remembered(folder, options) as state:
         state["group"], state["sent"] = options.group or state.get("group"), None
     provenance, config = folders.read_provenance(folder), yaml.safe_load((folder / "config.yaml").read_bytes())
@@ -122,7 +127,7 @@ def _opened(folder: Path, options: Wandb) -> Iterator[Mirror]:
     config = flatten(config) | {f"grid.{axis}": label for axis, label in point.items()}
     config |= {"condition": ", ".join(point.values()) or name, "versions": provenance["versions"]}
     fields = {"name": name, "job_type": TRAINING if provenance["kind"] == "run" else RESULTS, "config": config}
-    with mirroring(replace(options, group=state["group"]), folder, state["id"], **fields) as mirror:
+    with mirroring(replace(options, group=state["group"]), folder, state["id"], patience, **fields) as mirror:
         if provenance["kind"] == "run" and (folder / "curves.csv").exists():
             mirror.add_curves(folders.read_table(folder / "curves.csv"))
         yield mirror
@@ -133,13 +138,9 @@ def _fill(mirror: Mirror, folder: Path, parts: Mapping[str, Path], files: Mappin
         folders.read_provenance(folder),
         {name: folders.read_table(each) for name, each in files.items()},
     )
+    images = {f"{prefix}figures/{file.stem}": file for prefix, part in parts.items() for file in _figures_in(part)}
     if provenance["kind"] == "run" and "curves" in tables:
-        curves_plot(tables["curves"]).save(folder / "figures")
-    images = {
-        f"{prefix}figures/{file.stem}": file
-        for prefix, part in parts.items()
-        for file in part.glob("figures/[!.]*.png")
-    }
+        images["figures/curves"] = curves_plot(tables["curves"]).save(folder / "figures")
     summary = {f"best/{name}": value for name, value in (provenance.get("best") or {}).items()}
     for prefix, part in parts.items():
         if folders.read_provenance(part).get("kind") in ("test", "validate") and f"{prefix}results" in tables:
@@ -152,7 +153,13 @@ def _fill(mirror: Mirror, folder: Path, parts: Mapping[str, Path], files: Mappin
 
 
 def _tables_in(folder: Path) -> list[Path]:
-    return [file for pattern in _TABLES for file in sorted(folder.glob(pattern)) if not file.name.startswith(".")]
+    return [file for name in _TABLES if (file := folder / f"{name}.csv").exists()]
+
+
+def _figures_in(folder: Path) -> list[Path]:
+    """Those that the report shows, and no other that the user keeps there."""
+    page = (folder / "report.html").read_bytes() if (folder / "report.html").exists() else b""
+    return [file for file in folder.glob("figures/[!.]*.png") if page and base64.b64encode(file.read_bytes()) in page]
 
 
 def _recordings(folder: Path) -> list[Path]:
@@ -160,5 +167,9 @@ def _recordings(folder: Path) -> list[Path]:
 
 
 def _new_id() -> str:
-    """A sweep's agent has already made the run, and names it."""
-    return (os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")) or uuid.uuid4().hex[:12]
+    """A sweep's agent has already made a run for the trial, and names it. That is the trial's first folder."""
+    given = os.environ.get("WANDB_SWEEP_ID") and os.environ.get("WANDB_RUN_ID")
+    if not given or given in _sweep_ids_used:
+        return uuid.uuid4().hex[:12]
+    _sweep_ids_used.add(given)
+    return given

@@ -4,7 +4,6 @@ import logging
 import os
 import shutil
 import signal
-import subprocess
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -55,8 +54,10 @@ def fit(
     tracking = Wandb.of(wandb)
     start = None if ckpt_path is None else find_checkpoint(ckpt_path, LAST)
     assembly = Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
-    with folders.chosen(out, Path("runs"), assembly.model.task, not ranks.is_launched()) as folder, _requeued():
-        train(assembly, folder, start, tracking)
+    with folders.chosen(
+        out, Path("runs"), assembly.model.task, not ranks.is_launched(assembly.wants_several)
+    ) as folder:
+        train(assembly, folder, start, tracking, requeue=out is not None and "SLURM_JOB_ID" in os.environ)
     if ranks.is_first():
         mirror_and_tell(folder, tracking)
     written = folder / "curves.csv"
@@ -66,13 +67,18 @@ def fit(
 
 
 def train(
-    assembly: Assembly, folder: Path, start: Path | None = None, wandb: Wandb | None = None, **facts: object
+    assembly: Assembly,
+    folder: Path,
+    start: Path | None = None,
+    wandb: Wandb | None = None,
+    requeue: bool = False,
+    **facts: object,
 ) -> None:
     """Brings the run in `folder` to its end, in as many processes as it asks for. `facts` go into its provenance."""
     model, data, config = assembly.model, assembly.datamodule, assembly.resolved()
     run = identity(config, data.hashes) | ({"the starting checkpoint": sha256(start)} if start else {})
     require_same_run(folder, run)
-    if folders.is_finished(folder):
+    if folders.is_finished(folder) and not ranks.is_launched(assembly.wants_several):  # ranks must meet first
         log.info(f"{folder} already holds this run")
         return
     with quiet_lightning(), ExitStack() as held:
@@ -81,7 +87,9 @@ def train(
         model.prepare_for(data, "train", "validation")  # bad data is refused before any folder is made
         _require_steps(trainer, len(data.train_dataloader()))
         if ranks.must_launch(trainer):
-            ranks.launch(trainer.num_devices, partial(train, assembly, folder, start, wandb, **facts))
+            assembly.require_importable()
+            with _requeued(trainer, requeue):
+                ranks.launch(trainer.num_devices, partial(train, assembly, folder, start, wandb, False, **facts))
             return
         ranks.join(trainer)
 
@@ -111,7 +119,7 @@ def train(
         if not ranks.on_first(trainer, begin):
             return
         recorder.is_own = ranks.on_first(trainer, (folder / LAST).exists)
-        with holding_signals() as recorder.stop:
+        with _requeued(trainer, requeue), holding_signals() as recorder.stop:
             trainer.fit(
                 model, datamodule=data, ckpt_path=folder / LAST if recorder.is_own else start, weights_only=True
             )
@@ -122,14 +130,13 @@ def train(
 
 
 @contextmanager
-def _requeued() -> Iterator[None]:
-    """Under SLURM, SIGUSR1 means: save, and go back in the queue."""
+def _requeued(trainer: Trainer, wanted: bool) -> Iterator[None]:
+    """SIGUSR1 means: save, and go back in SLURM's queue."""
     try:
         yield
     except Stopped as stopped:
-        if "SLURM_JOB_ID" in os.environ and stopped.code == 128 + signal.SIGUSR1 and ranks.is_first():
-            array, task = os.environ.get("SLURM_ARRAY_JOB_ID"), os.environ.get("SLURM_ARRAY_TASK_ID")
-            subprocess.run(["scontrol", "requeue", f"{array}_{task}" if array else os.environ["SLURM_JOB_ID"]])
+        if wanted and stopped.code == 128 + signal.SIGUSR1:
+            ranks.requeue(trainer)
         raise
 
 

@@ -81,6 +81,8 @@ def run_study(
         run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)
     ]
     tracking, cluster = Wandb.of(wandb), _cluster(executor, study, submit or {})
+    if tracking and os.environ.get("WANDB_SWEEP_ID"):
+        raise InputError("a sweep's trial has one wandb run, but a study needs many; sweep over sva fit")
     most = 1 if dry_run or cluster else len(pending)
     with ExitStack() as held:
         pool = held.enter_context(started(places(jobs, most, plan.threads)))

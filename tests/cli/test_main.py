@@ -67,7 +67,7 @@ def test_lightning_clis_own_flags_work(capsys):
         ("fit --model LanguageModel --model.network.bidirectional true", "cannot be bidirectional"),
         ("fit --data.sampling selectiv", "selectiv"),
         ("fit --config missing.yaml", "missing.yaml"),
-        ("fit --data.size 500 --trainer.accelerator cpu --trainer.devices 2", "one device"),
+        ("fit --data.size 500 --trainer.accelerator cpu --trainer.num_nodes 2", "torchrun or srun"),
         ("fit --data.path a.tsv --config data/constructed", "a later setting picks ConstructedDataModule"),
         ("fit --seed_everything -1", "seed_everything must be"),
         ("fit --data.size 500 --trainer.max_epochs 0", "no step to train"),

@@ -64,7 +64,12 @@ class Server(ThreadingHTTPServer):
         rows = self.history.get(name, [])
         bucket = {"id": name, "name": name, "historyLineCount": len(rows), "eventsLineCount": 0, "logLineCount": 0}
         bucket |= {"historyTail": json.dumps([json.dumps(row) for row in rows[-1:]]), "eventsTail": "[]"}
-        bucket |= {"summaryMetrics": "{}", "config": "{}", "tags": [], "wandbConfig": '{"t": 1}'}
+        bucket |= {
+            "summaryMetrics": json.dumps(rows[-1] if rows else {}),
+            "config": "{}",
+            "tags": [],
+            "wandbConfig": '{"t": 1}',
+        }
         return {"model": PROJECT | {"entity": {"id": "e", "name": "team"}, "bucket": bucket}}
 
     def UpsertBucket(self, given):

@@ -4,6 +4,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -75,6 +76,7 @@ def study(finished_study, tmp_path):
 
 def test_an_offline_run_holds_config_curves_tables_figures_and_can_be_synced(tiny, server, tmp_path, monkeypatch):
     interrupted(tiny, tmp_path, sva.Wandb(offline=True), monkeypatch)
+    (tmp_path / "my_results.csv").write_text("n,text\n,private\n")
     curves = sva.fit(tiny, out=tmp_path, wandb=sva.Wandb(offline=True, checkpoints=True))
     results = sva.test(tmp_path, wandb=sva.Wandb(offline=True))
     records, (recording,) = recorded(tmp_path), tmp_path.glob("wandb/offline-run-*")
@@ -100,16 +102,18 @@ def test_an_offline_run_holds_config_curves_tables_figures_and_can_be_synced(tin
     assert model.manifest.contents[0].local_path.startswith(str(tmp_path))
     assert not server.calls and not {"output_raw", "environment"} & set(records) and not records["run"][0].host
 
-    subprocess.run([sys.executable, "-m", "wandb", "sync", recording], check=True, timeout=120)
+    subprocess.run([sys.executable, "-m", "wandb", "sync", recording], check=True, timeout=120, cwd=tmp_path)
     assert [row["_step"] for row in server.history[records["run"][0].run_id]] == [13, 26, 27]
-    assert any(name.endswith("test/results.csv") for name in server.files)
+    assert any(name.endswith("test/results.csv") for name in server.files) and "my_results" not in str(server.files)
 
 
-def test_a_resumed_online_run_is_one_run_with_each_validation_once(tiny, server, tmp_path, monkeypatch):
+def test_a_resumed_online_run_is_one_run_with_each_validation_once(tiny, server, tmp_path, monkeypatch, capfd):
     interrupted(tiny, tmp_path, True, monkeypatch)
     assert [[row["_step"] for row in rows] for rows in server.history.values()] == [[13]]
     sva.fit(tiny, out=tmp_path, wandb=True)
     (rows,), calls = server.history.values(), len(server.calls)
+    assert [(run["program"], run.get("host") or "") for run in server.runs.values()] == [("sva", "")]
+    assert "Tried to log" not in capfd.readouterr().err
     assert [row.get("epoch") for row in rows] == [1, 2, None] and len(server.runs) == 1
     assert not [each for each in server.variables("CreateArtifact") if each["input"]["artifactTypeName"] == "model"]
     sva.fit(tiny, out=tmp_path, wandb=True)
@@ -176,6 +180,13 @@ def test_a_report_is_made_once_then_updated_and_shared_only_on_request(study, se
     assert len(server.tokens) == 1 and len(server.files) == uploads
 
 
+def test_a_report_whose_runs_are_refused_fails_and_is_not_shared(study, server):
+    server.refused = {"UpsertBucket"}
+    assert main(["report", str(study), "--wandb", "--share"]) == 1 and not server.tokens
+    server.refused = set()
+    assert sva.rebuild_report(study, wandb=True).attrs["url"].endswith("--V1") and len(server.runs) == 3
+
+
 def test_an_evaluation_has_a_report_too(trained, server, tmp_path):
     sva.evaluate(trained(), pd.DataFrame({"good": ["the man is old ."], "bad": ["the man are old ."]}), out=tmp_path)
     assert (
@@ -207,6 +218,7 @@ def test_the_sweeps_command_reports_its_metric_under_the_agents_id(tiny, tmp_pat
         monkeypatch.setenv(name, value)
     monkeypatch.chdir(tmp_path)
     assert main([*sweep["command"][2:-1], *as_flags([tiny]), *chosen]) == 0
+    assert not list(Path(sva.fit(tiny, wandb=True).attrs["folder"]).glob("wandb/*run*"))
     records = recorded(tmp_path / "runs" / "grammaticality")
     assert (records["run"][0].run_id, records["run"][0].sweep_id) == ("given", "s")
     assert sweep["metric"]["name"] in values(item for each in records["summary"] for item in each.update)

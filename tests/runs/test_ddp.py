@@ -180,6 +180,12 @@ def test_a_layout_that_would_hang_is_refused(environment, layout, started, tiny,
         sva.fit(tiny, layout, out=tmp_path)
 
 
+def test_a_class_of_the_scripts_own_is_refused_by_name(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys.modules["__main__"], "Mine", type("Mine", (Callback,), {"__module__": "__main__"}), False)
+    with pytest.raises(InputError, match=r"cannot import __main__\.Mine"):
+        sva.fit(tiny, {"trainer.devices": 2, "trainer.callbacks": [{"class_path": "__main__.Mine"}]}, out=tmp_path)
+
+
 @pytest.mark.slurm
 def test_the_tasks_of_srun_are_the_ranks(plan, alone, command, tmp_path):
     objective, *settings = plan["lm"]

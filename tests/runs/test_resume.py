@@ -2,6 +2,7 @@ import os
 import resource
 import shutil
 import signal
+import subprocess
 import sys
 
 import pandas as pd
@@ -109,6 +110,16 @@ def test_further_epochs_can_be_interrupted_too(config, steps, tmp_path):
     sva.fit(more, ckpt_path=tmp_path / "start", out=tmp_path / "cut")
     assert steps[5:15] == steps[15:]
     assert_same_run(tmp_path / "cut", tmp_path / "whole")
+
+
+def test_under_slurm_sigusr1_saves_and_requeues(config, steps, tmp_path, monkeypatch):
+    commands, steps.after = [], lambda count: signal.raise_signal(signal.SIGUSR1)
+    monkeypatch.setattr(subprocess, "run", lambda words: commands.append((words, (tmp_path / "last.ckpt").exists())))
+    for name, value in {"SLURM_JOB_ID": "9", "SLURM_ARRAY_JOB_ID": "7", "SLURM_ARRAY_TASK_ID": "2"}.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(Stopped):
+        sva.fit(config, out=tmp_path)
+    assert commands == [(["scontrol", "requeue", "7_2"], True)]
 
 
 def test_a_signal_ends_a_test_at_once_and_leaves_it_unfinished(trained, tmp_path, monkeypatch):

@@ -144,6 +144,7 @@ def test_jobs_outlive_the_command_which_then_follows_them(recipe, undisturbed, c
         ({"submit": {"partition": "a"}}, "needs --executor"),
         ({"executor": "pbs"}, "must be one of"),
         ({"executor": "slurm", "submit": {"nodes": 2}}, "one task on one node"),
+        ({"executor": "submitit-local", "submit": {"timeout_min": "1h"}}, "cannot be submitted"),
     ],
 )
 def test_bad_executor_options_are_refused(options, message, recipe, tmp_path):

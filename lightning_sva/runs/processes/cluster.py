@@ -6,10 +6,11 @@ import logging
 import os
 import signal
 import subprocess
+import tempfile
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -68,6 +69,8 @@ class Cluster:
             raise InputError(f"{folder}: SLURM and submitit read a % in a path as a pattern; choose another --out")
         options = {"timeout_min": 60 if kind == "slurm" else _A_YEAR} | options
         self.options = {key if key in _GENERIC else f"slurm_{key}": value for key, value in options.items()}
+        with tempfile.TemporaryDirectory() as scratch:  # tries the options, before the study's folder is touched
+            self._executor(Path(scratch))
 
     def sharer(self, places: Sequence[Environment], cpus: int, version: Mapping[str, str]) -> Callable[..., None]:
         """A function like `workers.share_out`. SLURM gets all calls at once, and its jobs outlive this process.
@@ -109,19 +112,20 @@ class Cluster:
                     time.sleep(0.1 * (not stop.number))
             self._cancel(running)
 
+    def _executor(self, folder: Path) -> submitit.AutoExecutor:
+        with _refusals():
+            requeues = {"slurm_max_num_timeout": _MOST_REQUEUES, "local_max_num_timeout": _MOST_REQUEUES}
+            executor = submitit.AutoExecutor(folder, self.kind, **requeues)
+            executor.update_parameters(**self.options | {"stderr_to_stdout": True})
+        return executor
+
     def _submit(self, calls: Mapping[str, Call], place: Environment, version: Mapping[str, str]) -> dict[str, Any]:
         for name in calls:
             self._file(name, "ending").unlink(missing_ok=True)
-        try:
-            executor = submitit.AutoExecutor(
-                self.folder, self.kind, slurm_max_num_timeout=_MOST_REQUEUES, local_max_num_timeout=_MOST_REQUEUES
-            )
-            executor.update_parameters(**self.options, stderr_to_stdout=True)
-            jobs = executor.submit_array(
+        with _refusals():
+            jobs = self._executor(self.folder).submit_array(
                 [_Job(call, place, self._file(name, "ending")) for name, call in calls.items()]
             )
-        except (FailedJobError, RuntimeError, NameError, AssertionError, ValueError) as error:
-            raise InputError(f"the runs could not be submitted: {error.__cause__ or error}") from None
         for name, job in zip(calls, jobs, strict=True):
             record = {"executor": self.kind, "id": job.job_id, "version": version[name]}
             write_text(self._file(name, "job"), json.dumps(record))
@@ -145,8 +149,11 @@ class Cluster:
             return [name for name, job in jobs.items() if not job.done()]
         command = ["squeue", "--noheader", "--all", "--array", "--format=%i", f"--user={getpass.getuser()}"]
         listed = subprocess.run(command, capture_output=True, text=True)
+        if listed.returncode:
+            log.warning(f"squeue failed, and will be asked again: {listed.stderr.strip()}")
+            return [name for name in jobs if not self._file(name, "ending").exists()]
         queued = set(listed.stdout.split())
-        return [name for name, job in jobs.items() if listed.returncode or job.job_id in queued]
+        return [name for name, job in jobs.items() if job.job_id in queued]
 
     def _cancel(self, jobs: Mapping[str, Any]) -> None:
         """Both ways are a SIGTERM, on which a run saves."""
@@ -171,3 +178,14 @@ class Cluster:
 
     def _file(self, name: str, kind: str) -> Path:
         return self.folder / f"{name}.{kind}.json"
+
+
+@contextmanager
+def _refusals() -> Iterator[None]:
+    """submitit refuses with errors of many kinds."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (FailedJobError, RuntimeError, NameError, AssertionError, ValueError, TypeError) as error:
+        raise InputError(f"the runs cannot be submitted: {error}") from None

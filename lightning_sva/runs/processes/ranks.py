@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import socket
+import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -40,9 +41,9 @@ def cluster_environment(several: bool) -> ClusterEnvironment:
     return SLURMEnvironment(auto_requeue=False) if several and _srun_size() > 1 else LightningEnvironment()
 
 
-def is_launched() -> bool:
-    """Whether this is one of several processes that were started together."""
-    return max(_torchrun_size(), _srun_size()) > 1
+def is_launched(several: bool) -> bool:
+    """Whether torchrun or srun has started this process as one rank of several. See `cluster_environment`."""
+    return _torchrun_size() > 1 or (several and _srun_size() > 1)
 
 
 def is_first() -> bool:
@@ -110,6 +111,14 @@ def on_first(trainer: Trainer, call: Callable[[], T]) -> T:
         raise outcome
     result: T = outcome
     return result
+
+
+def requeue(trainer: Trainer) -> None:
+    """Puts this SLURM job back in the queue. No rank may exit before that, or srun would kill the first."""
+    array, task = os.environ.get("SLURM_ARRAY_JOB_ID"), os.environ.get("SLURM_ARRAY_TASK_ID")
+    if trainer.is_global_zero:
+        subprocess.run(["scontrol", "requeue", f"{array}_{task}" if array else os.environ["SLURM_JOB_ID"]])
+    trainer.strategy.barrier()
 
 
 def _leave() -> None:
