@@ -4,7 +4,7 @@ from abc import ABC
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 from torch.nn import functional as F
 
 from datamodules.batches import Batch
@@ -175,9 +175,8 @@ class RoleLabeller(Annotator):
     def loss_divisor(self, n_predictions: int) -> float:
         """Tags grow with the square of a sentence's length; the few longest batches must not drown the rest."""
         if self._trainer is not None and self.trainer.world_size > 1:
-            n_predictions = int(
-                self.trainer.strategy.reduce(torch.tensor(n_predictions, device=self.device), reduce_op="sum")
-            )
+            distributed.all_reduce(total := torch.tensor(n_predictions, device=self.device))
+            n_predictions = int(total)
         return max(n_predictions, super().loss_divisor(n_predictions) / 2)
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:

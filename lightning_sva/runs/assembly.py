@@ -144,6 +144,7 @@ class Assembly(LightningCLI):
             raise InputError(f"trainer: {error}") from None
         # Lightning's handlers exit with 0 on SIGTERM, and hang if one rank alone gets it. See `holding_signals`.
         trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+        trainer.fit_loop.epoch_loop._broadcast_sigterm_tensor = lambda: None  # type: ignore[method-assign]
         return trainer
 
 

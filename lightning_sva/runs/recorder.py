@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import Checkpoint
+from torch import Tensor, distributed
+from torch.distributed import ReduceOp
 
 from lightning_sva.objectives import Objective, state
 from lightning_sva.report.wandb_run import Mirror
@@ -31,6 +33,7 @@ class RunRecorder(Checkpoint):
     def __init__(self, folder: Path, settings: dict[str, Any]) -> None:
         self.folder, self.settings, self.stop, self.is_own = folder, settings, Stop(), False
         self.mirror: Mirror | None = None
+        self._exchange: tuple[Any, Tensor] | None = None
         self._saved_at, self._saved_step = 0.0, 0
         self._is_due = self._before_batch = self._stopping = False
 
@@ -61,6 +64,9 @@ class RunRecorder(Checkpoint):
     def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
         self._save(trainer, before_batch=False)
         self._agree(trainer, False)
+        if self._exchange:
+            self._exchange[0].wait()
+            self.stop.received += [number for number in self._exchange[1][:1].tolist() if number]
 
     def on_save_checkpoint(self, trainer: Trainer, pl_module: LightningModule, checkpoint: dict[str, Any]) -> None:
         checkpoint[f"{state.KEY}_settings"] = self.settings
@@ -72,11 +78,20 @@ class RunRecorder(Checkpoint):
         trainer.should_stop = self.is_own and checkpoint.get(f"{state.KEY}_should_stop", False)
 
     def _agree(self, trainer: Trainer, is_late: bool) -> bool:
-        """Tells all ranks of a signal that any has had, and returns whether any is late with saving."""
+        """Tells all ranks of a signal that any has had, and returns whether any is late with saving.
+
+        The ranks' word travels while a batch trains, so that no step waits for it.
+        """
         number = self.stop.number
         if trainer.world_size > 1:
             flags = torch.tensor([number, is_late], device=trainer.strategy.root_device)
-            number, is_late = trainer.strategy.reduce(flags, reduce_op="max").tolist()
+            earlier, self._exchange = (
+                self._exchange,
+                (distributed.all_reduce(flags, ReduceOp.MAX, async_op=True), flags),
+            )
+            if earlier:
+                earlier[0].wait()
+            number, is_late = earlier[1].tolist() if earlier else (0, False)
         self._stopping = bool(number)  # a signal that comes later waits for the next batch, on all ranks alike
         self.stop.received += [number] if number and not self.stop.received else []
         return is_late
