@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import loky
+from loky.backend import resource_tracker
 from tqdm import tqdm
 
 from lightning_sva.runs.processes.signals import RunsFailed, Stopped, holding_signals
@@ -63,6 +64,10 @@ def started(
     environments: Sequence[Environment], preload: str = "lightning_sva.runs.training"
 ) -> Iterator[list[Worker]]:
     """One worker for each environment, which imports the module `preload` right away."""
+    if environments and hasattr(signal, "pthread_sigmask"):  # SLURM warns every process, which would kill loky's helper
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1, signal.SIGUSR2])
+        resource_tracker.ensure_running()
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
     workers = [Worker(environment, preload) for environment in environments]
     try:
         with warnings.catch_warnings():  # loky renews a worker that has grown, as one does in any larger run
