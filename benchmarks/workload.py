@@ -56,6 +56,8 @@ class Workload:
     repeats: int
     scale: float
     peak: float
+    text: Path | None = None
+    spacy_model: str = "en_core_web_sm"
 
     @classmethod
     def create(

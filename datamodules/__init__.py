@@ -6,6 +6,7 @@ from typing import Any
 # Imported on first use, so that reading a file or listing the sources does not wait for Lightning.
 _HOMES = {
     "ConstructedDataModule": "datamodules.agreement.modules",
+    "FrequencyDataModule": "datamodules.frequency.module",
     "LinzenDataModule": "datamodules.agreement.modules",
     "MarvinLinzenDataModule": "datamodules.suites.module",
     "ParallelDataModule": "datamodules.parallel.module",

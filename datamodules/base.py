@@ -46,7 +46,13 @@ class SentenceDataModule(LightningDataModule, ABC):
     vocabulary_size: int | None = 50_000
     """Cap on the number of words in the vocabulary."""
 
-    tasks: ClassVar[tuple[Task, ...]] = ("lm", "grammaticality", "number", "inflection")  # those that it can serve
+    tasks: ClassVar[tuple[Task, ...]] = (
+        "lm",
+        "mlm",
+        "grammaticality",
+        "number",
+        "inflection",
+    )  # those that it can serve
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -83,6 +89,11 @@ class SentenceDataModule(LightningDataModule, ABC):
     def notices(self) -> list[str]:
         """What a reader of results on this data must know."""
         return []
+
+    @property
+    def achieved(self) -> pd.DataFrame | None:
+        """If some words' counts in training are set: the counts that they really have."""
+        return None
 
     def bind(self, task: Task, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Sets the task to make examples for, the vocabulary to encode with, and what the model has met."""

@@ -11,7 +11,7 @@ from torch import Tensor
 from datamodules.sequences import Array, Sequences
 from datamodules.vocabulary import PAD
 
-Task = Literal["lm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation"]
+Task = Literal["lm", "mlm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation"]
 
 
 class Batch(NamedTuple):

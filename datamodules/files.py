@@ -3,6 +3,7 @@
 import errno
 import gzip
 import hashlib
+import io
 import os
 import shutil
 import unicodedata
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import Any, TextIO
 
 from datamodules.errors import InputError
 
@@ -75,6 +77,15 @@ def remove_drafts(folder: Path) -> None:
     """Clears away what killed processes left half written. Nobody else may be writing in the folder."""
     for draft in folder.glob(f"{_DRAFT}*"):
         _remove(draft)
+
+
+@contextmanager
+def writing_text(target: Path) -> Iterator[TextIO]:
+    """A UTF-8 file that is written whole or not at all. A name that ends in .gz means gzip, with no time in it."""
+    with replacing(target) as draft, draft.open("wb") as raw:
+        packed: Any = gzip.GzipFile("", "wb", 4, raw, mtime=0) if target.suffix.lower() == ".gz" else raw
+        with io.TextIOWrapper(packed, "utf-8", newline="") as file:
+            yield file
 
 
 def write_text(target: Path, text: str) -> None:

@@ -35,6 +35,14 @@ def opposite_verb(form: str, plural: bool) -> str | None:
     return None
 
 
+def opposite_noun(form: str, plural: bool) -> str | None:
+    """The same noun in the other number, or None if that is spelled alike."""
+    import lemminflect
+
+    other = next(iter(lemminflect.getLemma(form, upos="NOUN")), form) if plural else noun_form(form, True)
+    return None if other == form else other
+
+
 def is_plural_in_pair(form: str, other: str) -> bool | None:
     """Whether `form` is the plural, and `other` the singular, of a verb; None if they are not a verb's two numbers."""
     pair = form.lower(), other.lower()

@@ -232,6 +232,15 @@ newman:
   url: https://raw.githubusercontent.com/bnewm0609/refining-tse/db423f80246ba2d7c2fc602fc514943949cfaf71/data/{name}
   files:
     verbs/combined_verb_list.csv: ff042a06e45107d9060f9030a2d9b40feea2e0d2f90e79fde26f05d7e1eafda3
+wei:
+  description: 200 nouns, 336 verbs and 56 contexts for nonce sentences, with counts in BERT's training text
+  credit: Wei, Garrette, Linzen & Pavlick 2021
+  licence: Apache-2.0
+  url: https://raw.githubusercontent.com/google-research/language/865fae65f63ef7e6b2989d4ff8b47f61750415a8/language/bertology/frequency_effects/data/{name}
+  files:
+    nouns.tsv: f244aee2dd66a197e4a7299b5fd16608922ae3c83534afb91e6100738efec8d6
+    sentential_contexts.tsv: 3c7e55fc7586ae9978fdecef11f3276df53ed3e85f660cefaee88dcfe7942196
+    verbs.tsv: badeb388ab43e712a3296ed8e0e38172884b13fbc9ba560f7d575d637af09dc3
 ud_english_ewt:
   description: English web text with gold dependencies, UD 2.16
   credit: Silveira et al. 2014 and the Universal Dependencies contributors

@@ -20,6 +20,8 @@ _HOMES = {
     "Scorer": "lightning_sva.scoring.scorers.base",
     "load_suite": "datamodules.suites.catalog",
     "export_data": "lightning_sva.runs.export",
+    "intervene": "lightning_sva.runs.export",
+    "mine": "lightning_sva.runs.mining",
     "run_study": "lightning_sva.studies.runner",
     "list_studies": "lightning_sva.studies.recipes",
     "rebuild_report": "lightning_sva.studies.reporting",

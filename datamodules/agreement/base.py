@@ -43,6 +43,7 @@ class AgreementDataModule(SentenceDataModule):
         train = self._shown(self.corpus.take(self.rows("train")))
         is_word = np.array([word not in PENN_TAGS for word in train.types])[train.words.values]
         words = frequent_words(train.types, train.words.values[is_word], self.min_count, self.vocabulary_size)
+        words += sorted(set(self._protected()) - set(words))
         vocabulary = _shown_vocabulary(task, train, words)
         known = encode(self.corpus.take(np.concatenate([self.rows("train"), self.rows("validation")])), vocabulary)
         keys = (remember(text, vocabulary) for text in (known.words, known.words.prefixes(known.verb)))
@@ -61,6 +62,10 @@ class AgreementDataModule(SentenceDataModule):
     def _shown(self, corpus: Corpus) -> Corpus:
         """The rows as the model gets to see them."""
         return corpus
+
+    def _protected(self) -> list[str]:
+        """Words whose counts are set: the vocabulary has them, however rare, and they are never shown as <unk>."""
+        return []
 
     def _seen(self, split: Split, corpus: Corpus) -> Array:
         """Which rows the model has met in training or validation, as they are or as twins."""
@@ -85,7 +90,7 @@ class AgreementDataModule(SentenceDataModule):
             skipped[corpus["foil"] == NO_VALUE] = "verb has no opposite form"
         if split != "predict":
             skipped[self._seen(split, corpus)] = SEEN
-        text = encoded.words if self.task == "lm" else encoded.words.replaced(encoded.verb, encoded.right)
+        text = encoded.words if self.task in ("lm", "mlm") else encoded.words.replaced(encoded.verb, encoded.right)
         if not needs_both_forms(self.task):
             text = text.prefixes(encoded.verb + (self.task == "inflection"))
         items = describe(corpus).assign(
@@ -99,7 +104,8 @@ class AgreementDataModule(SentenceDataModule):
         words = encoded.words
         from_verb = words.positions() - words.spread(encoded.verb)
         shown = from_verb != 0 if needs_both_forms(self.task) else from_verb < 0  # the verb itself is spared
-        ids = words.values.copy()
+        ids, protected = words.values.copy(), self.vocabulary.word_ids(self._protected())
+        shown &= ~np.isin(ids, protected[protected != UNKNOWN])
         ids[shown] = with_unknowns(ids[shown], self.vocabulary)
         return make_examples(self.task, replace(encoded, words=words.with_values(ids)), np.arange(len(words)))
 

@@ -18,6 +18,7 @@ from datamodules.agreement.tasks import encode
 from datamodules.batches import Examples, Task
 from datamodules.cache import cached_path, code_version, digest
 from datamodules.errors import InputError, require_at_least, require_one_of
+from datamodules.frequency.interventions import Interventions
 from datamodules.overlap import TrainingRecord, recognize
 from datamodules.sequences import Array
 from datamodules.sources import locate, portable
@@ -39,6 +40,12 @@ class SampledDataModule(AgreementDataModule):
     """Give every sampling as many rows as "selective" has, so that they can be compared."""
     nouns_only: bool = False
     """Show the model only the common nouns and the marked verb."""
+    counts: dict[str, int] | None = None
+    """How often the training rows are to have these words, as in {walks: 10}. Rows are left out to that end."""
+    ratios: list[dict[str, int]] | None = None
+    """The same for proportions, as in [{walks: 10, walk: 1}]."""
+    withhold: list[list[str]] | None = None
+    """Pairs of words that no training row may have both of, as in [[dog, walks]]."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -54,7 +61,36 @@ class SampledDataModule(AgreementDataModule):
         shares = {"test_share": self.test_share, "validation_share": self.validation_share}
         return split_by_key(self.corpus["key"], seed=self.split_seed, **shares)
 
+    @property
+    def achieved(self) -> pd.DataFrame | None:
+        return self._intervened[1]
+
     def rows(self, split: Split) -> Array:
+        return self._intervened[0] if split == "train" else self._sampled(split)
+
+    @property
+    def _plan(self) -> Interventions:
+        return Interventions(self.counts or {}, self.ratios or (), self.withhold or ())
+
+    @property
+    def _intervention_seed(self) -> int:
+        return self.split_seed
+
+    @cached_property
+    def _intervened(self) -> tuple[Array, pd.DataFrame | None]:
+        rows, plan = self._sampled("train"), self._plan
+        if not plan.forms and not plan.withhold:
+            return rows, None
+        kept, achieved = plan.apply(self.corpus.words.take(rows), self.corpus.types, self._intervention_seed % 2**32)
+        if not len(kept):
+            raise self._empty_split("train", "every row has a controlled word")
+        return rows[kept], achieved
+
+    def _protected(self) -> list[str]:
+        counted = [] if self.achieved is None else self.achieved.query("achieved > 0")["words"]
+        return list(counted)
+
+    def _sampled(self, split: Split) -> Array:
         pool = self._pools[split]
         if not len(pool):
             shares = f"test_share is {self.test_share} and validation_share {self.validation_share}"
@@ -71,7 +107,7 @@ class SampledDataModule(AgreementDataModule):
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
         vocabulary, record = super().learn_vocabulary(task)
-        limited = self.equal_size and record.rows != self.train_size
+        limited = self.equal_size and len(self._sampled("train")) != self.train_size
         note = " (as many as selective sampling has; equal_size false lifts that)" if limited else ""
         log.info(f"Training on {record.rows:,} of {len(self.corpus):,} rows{note}, with {len(vocabulary):,} words")
         return vocabulary, record
@@ -127,7 +163,7 @@ class ConstructedDataModule(SampledDataModule):
             sentences = generate(self.size, seed=self.corpus_seed, attractors=self.attractors, max_depth=self.max_depth)
             linzen_table(sentences).to_csv(path, sep="\t", index=False)
 
-        code = code_version("constructed/*.*", "inflection.py"), version("lemminflect")
+        code = code_version("constructed/*.*", "agreement/rows.py", "inflection.py"), version("lemminflect")
         key = digest(self.size, self.attractors, self.max_depth, self.corpus_seed, *code)
         return [cached_path(f"constructed/{key}/constructed.tsv", create)]
 

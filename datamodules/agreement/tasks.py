@@ -53,7 +53,7 @@ def encode(corpus: Corpus, vocabulary: Vocabulary) -> Encoded:
 
 
 def needs_both_forms(task: Task) -> bool:
-    return task in ("lm", "grammaticality")
+    return task in ("lm", "mlm", "grammaticality")
 
 
 def make_examples(task: Task, rows: Encoded, items: Array) -> Examples:
@@ -66,7 +66,7 @@ def make_examples(task: Task, rows: Encoded, items: Array) -> Examples:
         singular = np.where(plural, rows.wrong[items], rows.right[items])
         words = rows.words.take(items, verb + 1).replaced(verb, singular)
         return Examples(words.framed(START, None), columns)
-    if task == "lm":
+    if task in ("lm", "mlm"):
         columns |= {"label": rows.right[items], "foil": rows.wrong[items], "position": verb}
         return Examples(rows.words.take(items).framed(START, END), columns)
     pairs = np.column_stack([items, items + len(rows.words)]).ravel()

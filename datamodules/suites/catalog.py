@@ -10,6 +10,7 @@ import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.files import sha256
+from datamodules.frequency import nonce
 from datamodules.sources import locate, registry
 from datamodules.suites import marvin_linzen, natural_sets, pair_tables
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, RegionSuite, Suite
@@ -32,7 +33,7 @@ DOWNLOADED = {
     "gulordava-it": ("gulordava", "agreement/Italian"),
     "linzen-subset": ("linzen_gulordava_subset", ""),
 }
-NAMES = (*DOWNLOADED, *SHIPPED)
+NAMES = (*DOWNLOADED, *SHIPPED, nonce.NAME)
 
 _LEFT_OUT_BY_HU_ET_AL = ("fgd-embed3", "fgd-embed4", "nn-nv-rpl")
 _MULTILINGUAL = ("clams", "gulordava")
@@ -66,7 +67,9 @@ def load_suite(suite: str | os.PathLike[str], *, knows: Knows | None = None) -> 
         return _join(path.resolve().name, _files(path), knows)
     if text.lower() in SHIPPED:
         return _read(SHIPPED[text.lower()], knows)
-    if name.lower() in SHIPPED:
+    if text.lower() == nonce.NAME:
+        return nonce.nonce_suite(knows)
+    if name.lower() not in DOWNLOADED:
         raise InputError(f"{text}: no such file or folder")
     source, inside = DOWNLOADED[name.lower()]
     files = {file.stem: file for file in _files(locate(source) / inside)}

@@ -27,6 +27,7 @@ class Suite:
         averaged_over: the column over whose values the suite's authors average, if any.
         hashes: the SHA-256 of each file that was read.
         about_verbs: whether a pair that differs in "books/book" is known to differ in a verb.
+        coverage: for a sample that may have been narrowed to a vocabulary, what it was drawn from.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Suite:
     averaged_over: str | None = None
     hashes: dict[str, str] = field(default_factory=dict)
     about_verbs: bool = False
+    coverage: str = ""
 
     @cached_property
     def fingerprint(self) -> str:

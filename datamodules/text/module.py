@@ -134,7 +134,7 @@ class TextDataModule(SentenceDataModule):
         return np.random.default_rng(self.split_seed).permutation(np.flatnonzero((text["file"] == own[0]) & ~repeated))
 
     def _require_language_model(self, task: Task) -> None:
-        if task not in ("lm", "two-way-lm"):
+        if task not in ("lm", "mlm", "two-way-lm"):
             raise InputError(f"{self.path}: plain text has no labels, so it trains and tests language models alone")
 
 

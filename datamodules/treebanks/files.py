@@ -19,7 +19,7 @@ _SUFFIXES: dict[str, Format] = {
 }
 _RANKS: dict[Format, int] = {"conllu": 0, "brackets": 0, "table": 1, "text": 2}
 _BY_CONTENT = (".txt", ".tsv")
-_NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
+NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
 _SIGNS: dict[Format, re.Pattern[str]] = {
     "conllu": re.compile(r"#\s*global\.columns|\d+(\t[^\t]*){9}|\d+( +\S+){5} +(\d+|_)( +\S+){3}\s*$"),
     "brackets": re.compile(r"\s*\(\s*([A-Z][\w=-]*)?\s*(\(\s*[A-Z][^\s()]*(\s|\(|$)|$)"),
@@ -30,13 +30,13 @@ _SIGNS: dict[Format, re.Pattern[str]] = {
 def treebank_files(path: Path) -> dict[Path, Format]:
     """A file itself, or a folder's files at any depth. Trees come before tables, and those before text."""
     if not path.is_dir():
-        return {path: _format(path)}
+        return {path: file_format(path)}
     files = {
-        file: _format(file)
+        file: file_format(file)
         for file in sorted(path.rglob("*"))
         if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT)
         and file.is_file()
-        and not _NO_DATA.match(file.name)
+        and not NO_DATA.match(file.name)
         and not any(name.startswith(".") for name in file.relative_to(path).parts)
     }
     if not files:
@@ -62,7 +62,7 @@ def _suffix(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
-def _format(file: Path) -> Format:
+def file_format(file: Path) -> Format:
     """Labels in a file called .txt must not be taken for prose."""
     if _suffix(file) in _SUFFIXES:
         return _SUFFIXES[_suffix(file)]

@@ -32,7 +32,7 @@ class TreebankDataModule(SentenceDataModule):
     lowercase: bool = True
     """Put words in lower case. A trained model keeps its own setting."""
 
-    tasks = ("lm", "two-way-lm", "parsing", "roles")
+    tasks = ("lm", "mlm", "two-way-lm", "parsing", "roles")
 
     def __post_init__(self) -> None:
         super().__post_init__()

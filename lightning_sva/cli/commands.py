@@ -92,6 +92,30 @@ def export(options: Namespace, _: list[str]) -> int:
     return 0
 
 
+def intervene(options: Namespace, _: list[str]) -> int:
+    named = [word.lower() for counts in options.count for word in counts]
+    if twice := [word for word in named if named.count(word) > 1]:
+        raise InputError(f"the count of {twice[0]!r} is set twice")
+    counts = {word: count for each in options.count for word, count in each.items()}
+    given = {"counts": counts, "ratios": options.ratio, "withhold": options.withhold, "seed": options.seed}
+    table = lightning_sva.intervene(options.corpus, options.out, **given)
+    print(table.to_string(index=False))
+    print("{sentences:,} of {sentences_before:,} sentences:".format(**table.attrs), options.out)
+    return 0
+
+
+def mine(options: Namespace, _: list[str]) -> int:
+    given = {key: value for key, value in vars(options).items() if key not in ("command", "handler", "texts")}
+    table = lightning_sva.mine(*options.texts, **given)
+    counts = dict(table.attrs["counts"])
+    rows, sentences = counts.pop("rows"), counts.pop("sentences")
+    print(table.round(3).to_string(index=False))
+    print(f"{rows:,} rows from {sentences:,} sentences, {table.attrs['labels']}: {options.out}")
+    if counts:
+        print("Left out:", "; ".join(f"{reason}, {count:,}" for reason, count in counts.items()))
+    return 0
+
+
 def report(options: Namespace, _: list[str]) -> int:
     table = lightning_sva.rebuild_report(*options.folders, out=options.out, wandb=_wandb(options), share=options.share)
     print(_report_line(table))

@@ -19,7 +19,7 @@ _LIGHTNING_COMMANDS = {
 }
 _SUITES = (
     "marvin-linzen, blimp, syntaxgym, clams-en, clams-fr, clams-de, gulordava-en, gulordava-it, linzen-subset, "
-    "lakretz, marvin-linzen-frequent, nonce"
+    "lakretz, marvin-linzen-frequent, nonce, wei"
 )
 _TASKS = (
     "pos, parent, grandparent, great-grandparent, arc, arc-matched, arc-label, distance, depth, "
@@ -67,7 +67,8 @@ def _parser() -> argparse.ArgumentParser:
     _add_eval(subparsers.add_parser("eval", help="score any model on minimal pairs and other suites"))
     _add_probe(subparsers.add_parser("probe", help="measure what each layer of a frozen model knows about syntax"))
     _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
-    _add_data(subparsers.add_parser("data", help="list, download or export data sets"))
+    _add_mine(subparsers.add_parser("mine", help="make an agreement corpus from English text or CoNLL-U"))
+    _add_data(subparsers.add_parser("data", help="list, download, export or manipulate data sets"))
     report = subparsers.add_parser("report", help="rebuild a folder's report, or merge evaluations into one")
     report.add_argument("folders", nargs="+", metavar="DIR")
     report.add_argument("--out", metavar="DIR", help="the new folder in which results of sva eval are merged")
@@ -144,6 +145,25 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=commands.study)
 
 
+def _add_mine(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)  # the defaults are the Python function's
+    parser.add_argument("texts", nargs="+", metavar="TEXT", help="plain text, WikiExtractor's, CoNLL-U; gzip; a folder")
+    add("--out", metavar="FILE", required=True, help="a new .tsv or .tsv.gz file")
+    add("--spacy-model", metavar="NAME|DIR", help="labels raw text (default: en_core_web_sm)")
+    add("--vocabulary-size", type=int, metavar="N", help="rarer words become their tags; 0 keeps all (default: 10000)")
+    add("--max-words", type=int, metavar="N", help="longer sentences are left out (default: 50)")
+    add(
+        "--no-auxiliaries",
+        dest="auxiliaries",
+        action="store_false",
+        help="only main verbs and copulas, as Linzen et al.",
+    )
+    add("--min-attested", type=int, metavar="N", help="noun and verb must occur so often in both numbers (default: 0)")
+    add("--seed", type=int, metavar="N", help="picks among a sentence's dependencies")
+    add("--jobs", type=int, metavar="N", help="processes (default: one per core)")
+    parser.set_defaults(handler=commands.mine)
+
+
 def _add_wandb(parser: argparse.ArgumentParser, text: str) -> None:
     add = parser.add_argument
     add("--wandb", action="store_true", help=text)
@@ -164,6 +184,26 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--seed", type=int, metavar="N")
     export.add_argument("--narrow-to", metavar="MODEL", help="use only words that this model knows")
     export.set_defaults(handler=commands.export)
+    change = actions.add_parser("intervene", help="copy a corpus with some words' counts set, or pairs withheld")
+    change.add_argument("corpus", metavar="FILE", help="a table in Linzen's columns, or one sentence to a line")
+    change.add_argument("--out", metavar="FILE", required=True)
+    repeated = partial(change.add_argument, action="append", default=[])
+    repeated("--count", type=_numbers, metavar="WORD=N,...", help="exact counts; may be repeated, like the next two")
+    repeated("--ratio", type=_numbers, metavar="WORD=N,WORD=N", help="proportions, at the highest counts that fit")
+    repeated("--withhold", type=_words, metavar="WORD,WORD", help="no sentence keeps both")
+    change.add_argument("--seed", type=int, default=0, metavar="N")
+    change.set_defaults(handler=commands.intervene)
+
+
+def _words(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _numbers(text: str) -> dict[str, int]:
+    pairs = [_pair(part) for part in text.split(",")]
+    if not all(number.strip().isdecimal() for _, number in pairs) or len(dict(pairs)) < len(pairs):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like walks=10,walk=1")
+    return {word: int(number) for word, number in pairs}
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.autograd.function import once_differentiable
 from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
@@ -82,3 +83,26 @@ class FewShapes(FastProducts):
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
     return x.shape[0] * weight.numel() >= _SMALLEST and _ONEDNN and x.is_cpu and is_plain_float32(x)
+
+
+def linear(x: Tensor, layer: nn.Linear) -> Tensor:
+    """`layer(x)`, with gradients."""
+    rows = x.flatten(0, -2)
+    if not _suits_onednn(rows, layer.weight):
+        return F.linear(x, layer.weight, layer.bias)
+    padding = -len(rows) % _ROWS_STEP
+    result: Tensor = _Linear.apply(F.pad(rows, (0, 0, 0, padding)) if padding else rows, layer.weight, layer.bias)
+    return (result[: len(rows)] if padding else result).view(*x.shape[:-1], -1)
+
+
+class _Linear(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+        ctx.save_for_backward(x, weight)
+        return product(x, weight, bias)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, by_output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        x, weight = ctx.saved_tensors
+        return product(by_output, weight.T), summed_outer(by_output, x), by_output.sum(0)

@@ -4,6 +4,7 @@ from lightning_sva.objectives.annotators import DependencyParser, RoleLabeller
 from lightning_sva.objectives.base import Objective
 from lightning_sva.objectives.classifiers import GrammaticalityClassifier, NumberPredictor, VerbInflector
 from lightning_sva.objectives.language_model import LanguageModel
+from lightning_sva.objectives.masked import MaskedLanguageModel
 from lightning_sva.objectives.translator import Translator
 from lightning_sva.objectives.two_way import TwoWayLanguageModel
 
@@ -11,6 +12,7 @@ __all__ = [
     "DependencyParser",
     "GrammaticalityClassifier",
     "LanguageModel",
+    "MaskedLanguageModel",
     "NumberPredictor",
     "Objective",
     "RoleLabeller",

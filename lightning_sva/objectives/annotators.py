@@ -11,7 +11,7 @@ from datamodules.batches import Batch
 from datamodules.errors import require_at_least, require_share
 from datamodules.vocabulary import END, UNKNOWN
 from lightning_sva.networks import RecurrentNetwork
-from lightning_sva.objectives.base import Objective, Scores
+from lightning_sva.objectives.base import Objective, Scores, is_word
 from lightning_sva.objectives.history import Selection
 from lightning_sva.objectives.metrics import Ratios
 from lightning_sva.objectives.spans import argument_spans, best_tags
@@ -89,7 +89,7 @@ class DependencyParser(Annotator):
 
     def score(self, batch: Batch) -> Scores:
         arcs, children, parents = self._arc_scores(batch)
-        real, sizes, names = _is_word(batch), (batch.lengths - 1).tolist(), self.vocabulary.outputs
+        real, sizes, names = is_word(batch), (batch.lengths - 1).tolist(), self.vocabulary.outputs
         trees = [best_tree(scores[:size, :size]) for scores, size in zip(arcs.cpu().numpy(), sizes, strict=True)]
         heads, relations = torch.zeros_like(batch.words), torch.zeros_like(batch.words)
         heads[real] = torch.cat([torch.from_numpy(tree) for tree in trees]).to(heads.device)
@@ -132,7 +132,7 @@ class DependencyParser(Annotator):
 
     def _losses(self, batch: Batch, arcs: Tensor, children: Tensor, parents: Tensor) -> Tensor:
         assert batch.heads is not None and batch.target is not None
-        real = _is_word(batch)
+        real = is_word(batch)
         relations = self._relation_scores(children, parents, batch.heads, real)
         return _label_losses(arcs[real], batch.heads[real]) + _label_losses(relations, batch.target[real])
 
@@ -181,13 +181,13 @@ class RoleLabeller(Annotator):
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
         scores, gold, owners = self._tag_scores(batch)
-        real = _is_word(batch)[owners]
+        real = is_word(batch)[owners]
         losses = _label_losses(scores[real], gold[real])
         return losses.sum(), len(losses)
 
     def score(self, batch: Batch) -> Scores:
         scores, gold, owners = self._tag_scores(batch)
-        real, lengths, names = _is_word(batch)[owners], batch.lengths[owners] - 2, self.vocabulary.outputs
+        real, lengths, names = is_word(batch)[owners], batch.lengths[owners] - 2, self.vocabulary.outputs
         predicted = best_tags(scores[:, 1:], lengths, names).tolist()
         gold_names = self.data.output_names() if gold.max() >= len(names) else names  # the data may have new roles
         assert batch.predicates is not None
@@ -216,11 +216,6 @@ class RoleLabeller(Annotator):
         states = self.tagger((steps - places[:, None]).sign() + 1, lengths, extra=inputs)[-1]
         gold = batch.target[owners[:, None], ((ranks * lengths)[:, None] + steps).clamp_max(batch.target.shape[1] - 1)]
         return self.head(states).float(), gold, owners
-
-
-def _is_word(batch: Batch) -> Tensor:
-    steps = torch.arange(batch.words.shape[1], device=batch.words.device)
-    return (steps > 0) & (steps < batch.lengths[:, None] - 1)
 
 
 def _label_losses(scores: Tensor, labels: Tensor) -> Tensor:

@@ -62,6 +62,7 @@ class Objective(LightningModule, ABC):
     task: ClassVar[Task]
     ratios: ClassVar[Ratios] = {}  # scores made from the counts among `Scores.columns`, the main one first
     adjustable: ClassVar[tuple[str, ...]] = ()  # options that may change after training
+    extra_ids: ClassVar[int] = 0  # embeddings beyond the vocabulary's
     vocabulary: Vocabulary
     record: TrainingRecord
     nouns_only = False  # whether its training sentences were cut down to their nouns
@@ -118,7 +119,7 @@ class Objective(LightningModule, ABC):
     def build(self, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Gives the model its vocabulary, and new layers to go with it."""
         self.vocabulary, self.record = vocabulary, record
-        self.network.build(len(vocabulary))
+        self.network.build(len(vocabulary) + self.extra_ids)
         self.build_head()
 
     def prepare_for(self, data: SentenceDataModule, *splits: Split) -> None:
@@ -247,7 +248,7 @@ class Objective(LightningModule, ABC):
         for metric in (self.accuracy, self.counted):
             found |= metric.compute() if metric.update_called else {}
             metric.reset()
-        if self.task in ("lm", "two-way-lm", "translation"):
+        if self.task in ("lm", "mlm", "two-way-lm", "translation"):
             found["perplexity"] = found["loss"].exp()
         self.evaluation_loss.reset()
         if not found["loss"].isfinite():
@@ -277,3 +278,9 @@ class Objective(LightningModule, ABC):
             step, total = self.global_step, self._total_steps
             return min((step + 1) / (_WARM_UP_SHARE * total), 1.0) * (1 - step / total)
         return 0.5 ** self.history.halvings(self.patience) if self.schedule == "plateau" else 1.0
+
+
+def is_word(batch: Batch) -> Tensor:
+    """(batch, time): true between <s> and </s>."""
+    steps = torch.arange(batch.words.shape[1], device=batch.words.device)
+    return (steps > 0) & (steps < batch.lengths[:, None] - 1)

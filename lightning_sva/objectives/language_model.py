@@ -9,6 +9,7 @@ from datamodules.batches import Batch
 from datamodules.errors import InputError
 from lightning_sva.objectives.base import Objective, Scores
 from lightning_sva.objectives.word_loss import (
+    margins,
     start_as_unigram_model,
     summed_word_loss,
     word_head,
@@ -62,10 +63,8 @@ class LanguageModel(Objective):
         by_word = torch.zeros(top.shape[1], len(top), dtype=torch.float64, device=top.device)
         by_word.view(-1)[places] = word_log_probabilities(states, self.head, targets).double()
         columns = {"logp": by_word.sum(0)}
-        if batch.foil is not None:
-            before_verb = _before_verb(top, batch)
-            weight, bias, right, wrong = self.head.weight, self.head.bias, batch.label, batch.foil
-            columns["margin"] = (before_verb * (weight[right] - weight[wrong])).sum(1) + bias[right] - bias[wrong]
+        if batch.foil is not None and batch.label is not None:
+            columns["margin"] = margins(_before_verb(top, batch), self.head, batch.label, batch.foil)
         return Scores(-columns["logp"].sum(), len(targets), columns)
 
 

@@ -49,6 +49,11 @@ def word_log_probabilities(states: Tensor, head: nn.Linear, targets: Tensor) -> 
     )
 
 
+def margins(states: Tensor, head: nn.Linear, right: Tensor, wrong: Tensor) -> Tensor:
+    """The log odds of the words `right` over the words `wrong`, (batch,), from `states` (batch, width)."""
+    return (states * (head.weight[right] - head.weight[wrong])).sum(1) + head.bias[right] - head.bias[wrong]
+
+
 @torch.no_grad()
 def start_as_unigram_model(head: nn.Linear, targets: Array) -> None:
     """Sets the bias to the targets' log frequencies, which Adam's small steps take long to reach."""

@@ -1,5 +1,6 @@
 """The report on some models' scores on some suites."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,6 +21,7 @@ _FURTHER = {
     "accuracy_model_weighted": ("over the verb list", "model weighted"),
     "accuracy_chance": ("baselines", "chance"),
     **{metric: ("baselines", name) for metric, name in BASELINES.items()},
+    "accuracy_frequent_form": ("baselines", "more frequent form"),
     "unknown_share": ("", "unknown words"),
 }
 _METHODS = {
@@ -52,6 +54,8 @@ def notices(results: pd.DataFrame, provenance: Mapping[str, Any]) -> list[str]:
         for name, facts in provenance["models"].items()
         if facts.get("at_chance")
     ]
+    drawn = {name: record.get("coverage") for name, record in provenance["suites"].items()}
+    found += [f"{name} is a sample, drawn from {coverage}." for name, coverage in drawn.items() if coverage]
     for row in (
         _narrowed(results, ()).query("metric == 'skipped' and value > 0")[["model", "suite", "value", "n"]].values
     ):
@@ -141,7 +145,7 @@ def _breakdowns(results: pd.DataFrame, stem: str, breakdowns: Sequence[Sequence[
 
 def _numeric_order(level: Sequence[str]) -> float:
     """Sorts levels that are numbers, and leaves others as they come."""
-    return float(level[0]) if len(level) == 1 and level[0].isdecimal() else np.inf
+    return float(level[0]) if len(level) == 1 and re.fullmatch(r"-?\d+(\.\d+)?", level[0]) else np.inf
 
 
 def _dots(results: pd.DataFrame, condition: str, levels: list[str]) -> Figure:

@@ -12,6 +12,8 @@ _NAMES = {
     "decay-ablated": "ablated Decay RNN",
     "elman": "Elman",
     "lm": "language model",
+    "mlm": "masked language model",
+    "transformer": "Transformer",
     "grammaticality": "classifier",
     "number": "number predictor",
     "inflection": "verb inflector",

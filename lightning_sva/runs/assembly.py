@@ -18,6 +18,7 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.plugins.environments import ClusterEnvironment
 
 import datamodules.agreement.modules
+import datamodules.frequency.module
 import datamodules.parallel.module
 import datamodules.suites.module
 import datamodules.text.module

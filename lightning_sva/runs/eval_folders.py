@@ -28,10 +28,11 @@ class SuiteRecord:
     breakdowns: Sequence[Breakdown]
     averaged_over: str | None
     hashes: dict[str, str]
+    coverage: str = ""
 
     @classmethod
     def of(cls, suite: Suite) -> "SuiteRecord":
-        return cls(suite.fingerprint, suite.breakdowns, suite.averaged_over, suite.hashes)
+        return cls(suite.fingerprint, suite.breakdowns, suite.averaged_over, suite.hashes, suite.coverage)
 
 
 @dataclass(frozen=True)

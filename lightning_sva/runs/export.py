@@ -1,6 +1,7 @@
-"""`sva data export`: a generated set, or any suite of pairs, as a file."""
+"""`sva data export` and `intervene`: a generated set, a suite of pairs, or a changed corpus, as a file."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pandas as pd
 
 from datamodules.errors import InputError, require_at_least
 from datamodules.files import write_text
-from datamodules.suites.catalog import load_suite
+from datamodules.frequency import nonce
+from datamodules.sources import locate
+from datamodules.suites.catalog import Knows, load_suite
 from datamodules.suites.suite import RegionSuite
 from datamodules.suites.template_files import SHIPPED, read_templates
 from lightning_sva.runs.folders import write_table
@@ -46,6 +49,40 @@ def export_data(
         raise InputError(f"{path}: cannot write there: {error.strerror}") from None
 
 
+def intervene(
+    corpus: str | os.PathLike[str],
+    out: str | os.PathLike[str],
+    *,
+    counts: Mapping[str, int] | None = None,
+    ratios: Sequence[Mapping[str, int]] = (),
+    withhold: Sequence[Sequence[str]] = (),
+    seed: int = 0,
+) -> pd.DataFrame:
+    """Writes those of a corpus's sentences that give the wanted counts. Returns the counts that they really have, which
+    also go to OUT.counts.csv.
+
+    Args:
+        corpus: a .tsv or .csv file in Linzen's columns, or else text with one sentence to a line.
+        out: the new file; a table is written with tabs.
+        counts: how often each of these words is to occur.
+        ratios: each gives some words' proportions, as in {"walks": 10, "walk": 1}.
+        withhold: pairs of words that no sentence may have both of.
+        seed: decides which sentences stay.
+    """
+    from datamodules.frequency.interventions import Interventions  # imports scipy
+    from datamodules.frequency.rewriting import rewrite
+
+    path, plan = Path(out).expanduser(), Interventions(counts or {}, ratios, withhold)
+    require_at_least(0, seed=seed)
+    if not plan.forms and not withhold:
+        raise InputError("give a count, a ratio, or a pair to withhold")
+    if path.exists():
+        raise InputError(f"{path} exists; choose another --out")
+    achieved = rewrite(locate(os.fspath(corpus)), path, plan, seed)
+    write_table(achieved, path.with_name(f"{path.name}.counts.csv"))
+    return achieved
+
+
 def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
     from datamodules.constructed import generate, linzen_table, to_brackets, to_conllu  # nltk takes a second
 
@@ -66,11 +103,9 @@ def _pairs(name: str, path: Path, size: int | None, seed: int | None, narrow_to:
     if name.lower() in SHIPPED or name.lower().endswith((".yaml", ".yml")):
         templates = read_templates(SHIPPED.get(name.lower()) or Path(name).expanduser())
         templates = replace(templates, size=size or templates.size, seed=templates.seed if seed is None else seed)
-        if narrow_to is not None:
-            from lightning_sva.runs.models import load_scorer  # imports torch
-
-            templates = templates.narrowed(load_scorer(narrow_to, device="cpu").knows)
-        suite = templates.generate()
+        suite = (templates.narrowed(knows) if (knows := _vocabulary_of(narrow_to)) else templates).generate()
+    elif name.lower() == nonce.NAME:
+        suite = nonce.nonce_suite(_vocabulary_of(narrow_to), size or nonce.SAMPLE_SIZE, seed or 0)
     elif (size, seed, narrow_to) != (None, None, None):
         raise InputError(f"{name} is not made from templates, so it has no size, seed or narrowing")
     elif isinstance(suite := load_suite(name), RegionSuite):
@@ -82,3 +117,11 @@ def _pairs(name: str, path: Path, size: int | None, seed: int | None, narrow_to:
     else:
         write_table(table, path)
     return table
+
+
+def _vocabulary_of(model: object) -> Knows | None:
+    if model is None:
+        return None
+    from lightning_sva.runs.models import load_scorer  # imports torch
+
+    return load_scorer(model, device="cpu").knows

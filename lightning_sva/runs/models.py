@@ -29,6 +29,7 @@ _WORD_LIST = "vocab.txt"
 _HUB_NAME = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 _BY_TASK: dict[str, Callable[..., ModelScorer]] = {
     "lm": word_level.WordLanguageModelScorer,
+    "mlm": word_level.WordMaskedScorer,
     "grammaticality": word_level.GrammaticalityScorer,
     "number": word_level.NumberScorer,
     "inflection": word_level.InflectionScorer,

@@ -27,8 +27,10 @@ from lightning_sva.runs.settings import flatten
 log = logging.getLogger(__name__)
 
 # Aggregates only. The tables of items hold the user's sentences.
-_TABLES = [prefix + kind for prefix in ("", "suite_", "probe_", "source_") for kind in ("results", "summary")]
-_TABLES += ["curves", "comparisons", "rsa_separation"]
+_TABLES = [
+    prefix + kind for prefix in ("", "suite_", "probe_", "source_", "frequency_") for kind in ("results", "summary")
+]
+_TABLES += ["curves", "counts", "comparisons", "rsa_separation"]
 # Seconds to wait for the server at the end. A job that is being stopped has none to spare, and can send it all again.
 _PATIENCE_LIVE, _PATIENCE, _PATIENCE_WITH_CHECKPOINT = 10, 60, 3600
 _sweep_ids_used: set[str] = set()

@@ -110,6 +110,8 @@ def train(
                 **machine,
                 identity=run,
             )
+            if data.achieved is not None:
+                folders.write_table(data.achieved, folder / "counts.csv")
             if start and not (folder / LAST).exists():  # the further epochs may never improve on it
                 with replacing(folder / BEST) as draft:
                     shutil.copyfile(start.with_name(BEST), draft)

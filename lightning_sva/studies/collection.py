@@ -20,7 +20,7 @@ _OPTIONAL = (
 
 
 def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
-    """Writes the study's tables, and returns its main results: on its test data, or else of its probes."""
+    """Writes the study's tables, and returns its main results: those of its analysis, or on its test data."""
 
     def having(name: str) -> list[Run]:
         return [run for run in runs if (run_folder(study, run) / name).exists()]
@@ -36,11 +36,14 @@ def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
 
         for name, table in similarity_tables(study, encoded).items():
             write_table(table, study / name)
-    if recipe.analysis == "hierarchy":
-        _collect_tests(study, runs, f"{TEST}/", "source_")
-        return _collect_tests(study, runs, f"{FURTHER}/probe_", "")
-    if recipe.probing and (probed := having(f"{FURTHER}/probe_results.csv")):
+    if counted := having("counts.csv"):
+        write_table(_stack(study, counted, "counts.csv"), study / "counts.csv")
+    main = {"hierarchy": "probe_", "frequency": "frequency_"}.get(recipe.analysis)
+    if recipe.probing and main != "probe_" and (probed := having(f"{FURTHER}/probe_results.csv")):
         _collect_tests(study, probed, f"{FURTHER}/probe_", "probe_")
+    if main:
+        _collect_tests(study, runs, f"{TEST}/", "source_")
+        return _collect_tests(study, runs, f"{FURTHER}/{main}", "")
     return _collect_tests(study, runs, f"{TEST}/", "")
 
 

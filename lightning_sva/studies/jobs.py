@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from datamodules.agreement.modules import SampledDataModule
 from datamodules.cache import locked
 from datamodules.errors import InputError
 from lightning_sva.components import foreign_classes
@@ -37,6 +38,8 @@ def check(
         if point not in identities:
             assembly = Assembly(recipe.flags(run))
             config, data = assembly.resolved(), assembly.datamodule
+            if recipe.analysis == "frequency":
+                _require_frequency_run(assembly, read_data)
             if read_data and config["data"]["class_path"] not in classes:
                 assembly.model.prepare_for(data, "train", "validation", "test")
             identities[point] = identity(config, data.hashes if read_data else {})
@@ -46,13 +49,20 @@ def check(
                 require_layers(probes.options.layers, deepest)
             devices.append(config["trainer"]["devices"])
             classes.add(config["data"]["class_path"])
-        by_run[run.name] = identities[point] | {"seed_everything": run.seed}
+        by_run[run.name] = identities[point] | recipe.seeding(run)
         if read_data:
             require_same_run(run_folder(study, run), by_run[run.name])
     if read_data and (probes := recipe.probes):
         hashes |= probing_grid(probes, 0).treebank.hashes
     most = max(devices) if all(isinstance(each, int) and each > 0 for each in devices) else None
     return {"data": hashes, "data_classes": sorted(classes)}, by_run, most
+
+
+def _require_frequency_run(assembly: Assembly, read_data: bool) -> None:
+    if assembly.model.task not in ("lm", "mlm") or not isinstance(assembly.datamodule, SampledDataModule):
+        raise InputError("the frequency analysis needs language models, masked or not, on a corpus in Linzen's columns")
+    if read_data:
+        assembly.datamodule.rows("train")  # has the corpus enough of the verbs?
 
 
 def train_and_test(

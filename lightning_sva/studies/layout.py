@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.errors import InputError
+from datamodules.frequency.nonce import load_lexicon
 from datamodules.suites.catalog import load_suite
 from datamodules.suites.suite import RegionSuite
 from lightning_sva.runs.folders import is_finished, read_provenance
@@ -31,6 +32,8 @@ def further_tests(recipe: Recipe) -> dict[str, Any]:
         "rsa_sentences": recipe.rsa_sentences,
     }
     asked |= {"probing": probes.identity()} if (probes := recipe.probes) else {}
+    if recipe.analysis == "frequency":
+        asked["frequency"] = {"nonce_size": recipe.nonce_size, "lexicon": load_lexicon().hashes}
     return asked if any(asked.values()) else {}
 
 

@@ -13,18 +13,22 @@ import pandas as pd
 import yaml
 
 from datamodules.errors import InputError
+from datamodules.suites.suite import MAX_PAIRS
 from datamodules.yaml_files import read_yaml
 from lightning_sva.runs.settings import as_flags, shipped_configs
 from lightning_sva.studies.probing import COLUMNS, Probing
 
 MAX_RUNS = 100_000
-ANALYSES = ("agreement", "hierarchy")
+ANALYSES = ("agreement", "hierarchy", "frequency")
 
 _MAX_EXTENDS = 10
 _RESULT_COLUMNS = (
     "seed metric value n low high sd seeds epoch step attractors distance subject_number last_intervening intervening "
     "item file line sentence verb_index words unknown_words margin correct logp grammatical plural skipped "
     "suite method good bad logp_good logp_bad construction phenomenon variant numbers measure group run axis"
+)
+_FREQUENCY_COLUMNS = (
+    "test_set pair counts count other ratio learner subject verb other_verb controlled before requested"
 )
 
 
@@ -73,6 +77,8 @@ class Recipe:
     suites: list[str] = field(default_factory=list)
     rsa_sentences: int = 0
     probing: dict[str, Any] | None = None
+    nonce_size: int = 20_000
+    seeded: list[str] = field(default_factory=list)
     base: dict[str, Any] = field(default_factory=dict)
     cases: list[Case] = field(default_factory=list)
 
@@ -94,10 +100,14 @@ class Recipe:
     def flags(self, run: Run) -> list[str]:
         """The run's config. The axes come first, since they may choose a class, and last, since they must hold."""
         axes = {self.grid[name].key: self.grid[name].values[label] for name, label in run.point.items()}
-        classes = {key: value for key, value in axes.items() if key in ("model", "data")}
+        classes: dict[str, Any] = {key: axes[key] for key in ("model", "model.network", "data") if key in axes}
         cases = [case.set for case in self.cases if case.matches(run.point)]
-        fixed = {"seed_everything": run.seed, "trainer.enable_progress_bar": False}
+        fixed = self.seeding(run) | {"trainer.enable_progress_bar": False}
         return as_flags([classes, self.base, *cases, classes, axes, fixed])
+
+    def seeding(self, run: Run) -> dict[str, Any]:
+        """The settings in which a grid point's runs differ."""
+        return dict.fromkeys(["seed_everything", *(key.replace(".init_args", "") for key in self.seeded)], run.seed)
 
     @property
     def probes(self) -> Probing | None:
@@ -116,7 +126,7 @@ class Recipe:
         probing = {key.removeprefix("probing."): typed(value) for key, value in of_probes.items()}
         probing = (self.probing or {}) | probing
         taken = {axis.key: f"the axis {name}; narrow it with --only" for name, axis in self.grid.items()}
-        taken["seed_everything"] = "--seeds"
+        taken |= dict.fromkeys(self.seeding(Run({}, 0)), "--seeds")
         for key in settings:
             if owner := taken.get(key.replace(".init_args", "").removesuffix(".class_path")):
                 raise InputError(f"--set {key}: that is set by {owner}")
@@ -227,8 +237,11 @@ def _checked(recipe: Recipe) -> Recipe:
     counts = [recipe.seeds, recipe.threads, *(case.seeds for case in recipe.cases if case.seeds is not None)]
     if not all(isinstance(count, int) and count >= 1 for count in counts):
         raise InputError("seeds and threads must be whole numbers of at least 1")
-    if not isinstance(recipe.suites, list) or not all(isinstance(suite, str) for suite in recipe.suites):
-        raise InputError("suites must be a list of names or paths")
+    for key, names in {"suites": recipe.suites, "seeded": recipe.seeded}.items():
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"{key} must be a list of names")
+    if not isinstance(recipe.nonce_size, int) or not 1 <= recipe.nonce_size <= MAX_PAIRS // 2:
+        raise InputError(f"nonce_size must be a whole number from 1 to {MAX_PAIRS // 2:,}")
     if not isinstance(recipe.rsa_sentences, int) or recipe.rsa_sentences < 0:
         raise InputError("rsa_sentences must be a whole number; 0 turns the analysis off")
     if recipe.analysis not in ANALYSES:
@@ -238,7 +251,8 @@ def _checked(recipe: Recipe) -> Recipe:
     probes = recipe.probes
     if recipe.analysis == "hierarchy" and (not probes or probes.when):
         raise InputError("the hierarchy analysis needs `probing`, for all runs")
-    if taken := [name for name in recipe.grid if name in f"{_RESULT_COLUMNS} {COLUMNS if probes else ''}".split()]:
+    columns = [_RESULT_COLUMNS, COLUMNS * bool(probes), _FREQUENCY_COLUMNS * (recipe.analysis == "frequency")]
+    if taken := [name for name in recipe.grid if name in " ".join(columns).split()]:
         raise InputError(f"an axis cannot be called {taken[0]}, which is a column of the results")
     for axis, label in (condition for case in recipe.cases for condition in case.when.items()):
         recipe.require_labels(axis, [str(label)])

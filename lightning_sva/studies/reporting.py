@@ -15,10 +15,11 @@ from lightning_sva.runs import eval_folders, folders
 from lightning_sva.studies import hierarchy
 from lightning_sva.studies.agreement import analysis as agreement
 from lightning_sva.studies.findings import Findings
+from lightning_sva.studies.frequency import analysis as frequency
 from lightning_sva.studies.recipes import load_recipe
 from lightning_sva.studies.sharing import publish
 
-_ANALYSES = {"agreement": agreement, "hierarchy": hierarchy}
+_ANALYSES = {"agreement": agreement, "hierarchy": hierarchy, "frequency": frequency}
 
 
 def rebuild_report(

@@ -172,7 +172,7 @@ def _execute(share: Callable[..., None], calls: Mapping[str, Call]) -> dict[str,
             log.error(f"{name} failed: {error}", exc_info=None if isinstance(error, InputError | RunsFailed) else error)
 
     with tqdm(total=len(calls), unit="run", smoothing=0, disable=not calls) as bar:
-        share(calls, report)
+        share(calls.items(), report)
     return failures
 
 

@@ -38,7 +38,7 @@ SMALL = {
     "trainer.gradient_clip_val": 0.5,
     "trainer.enable_progress_bar": False,
 }
-OBJECTIVES = ["classifier", "number", "inflection", "lm", "two-way-lm", "parser"]
+OBJECTIVES = ["classifier", "number", "inflection", "lm", "mlm", "two-way-lm", "parser"]
 WITH_REAL_DATA = [pytest.param(name, marks=pytest.mark.real_data) for name in ("roles", "translation")]
 CPU = {"trainer.accelerator": "cpu"}
 
@@ -51,6 +51,7 @@ def plan(corpus_file):
         "number": corpus | {"model.network.cell": "decay-ablated"},
         "inflection": corpus | {"model.network.cell": "gru", "trainer.accumulate_grad_batches": 2},
         "lm": corpus | {"model.network.cell": "decay"},
+        "mlm": corpus | {"model.network.heads": 2},
         "two-way-lm": trees | {"model.network.cell": "onlstm"},
         "parser": trees | {"model.word_dropout": 0, "model.head_dropout": 0, "model.head_width": 16},
     }

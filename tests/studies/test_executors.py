@@ -63,7 +63,7 @@ def test_a_worker_that_dies_takes_no_other_call_with_it():
     calls = {"dies": lambda: os.kill(os.getpid(), signal.SIGKILL), "slow": partial(time.sleep, 1), "a": int, "b": int}
     endings = {}
     with started([{}, {}], "os") as workers:
-        share_out(workers, calls, endings.__setitem__)
+        share_out(workers, calls.items(), endings.__setitem__)
     assert "killed" in str(endings.pop("dies")) and endings == dict.fromkeys(["slow", "a", "b"])
 
 

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 import traceback
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -87,10 +87,10 @@ class Cluster:
         places: Sequence[Environment],
         version: Mapping[str, str],
         running: dict[str, Any],
-        calls: Mapping[str, Call],
+        named_calls: Iterable[tuple[str, Call]],
         report: Callable[[str, BaseException | None], object],
     ) -> None:
-        gone_since: dict[str, float] = {}
+        calls, gone_since = dict(named_calls), dict[str, float]()
         waiting, idle = [name for name in calls if name not in running], list(places)
         taken: dict[str, Environment] = {}
         began = time.monotonic()

@@ -24,10 +24,15 @@ def places(jobs: int | None, most: int, threads: int, devices: Any = 1) -> list[
     gpus, is_count = visible_gpus(), isinstance(devices, int) and devices > 0
     size = devices if is_count else len(gpus) or 1
     sets = [",".join(gpus[start : start + size]) for start in range(0, len(gpus) - size + 1, size)]
-    room = max(1, int(loky.cpu_count(only_physical_cores=True)) // (threads * size))
+    room = max(1, _cores() // (threads * size))
     room = min(room, len(sets) * (_JOBS_PER_GPU if size == 1 else 1)) if sets else room
     masks = [{"CUDA_VISIBLE_DEVICES": each} for each in sets] or [{}]
     return [with_threads(threads) | masks[slot % len(masks)] for slot in range(max(1, min(jobs or room, most)))]
+
+
+def cpu_places(jobs: int | None, most: int) -> list[Environment]:
+    """The same for work with one thread and no GPU."""
+    return [with_threads(1)] * min(jobs or _cores(), most)
 
 
 def visible_gpus() -> list[str]:
@@ -35,6 +40,10 @@ def visible_gpus() -> list[str]:
     if (chosen := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return [name.strip() for name in chosen.split(",") if name.strip() not in ("", "-1")]
     return [str(index) for index in range(_installed_gpus())]
+
+
+def _cores() -> int:
+    return int(loky.cpu_count(only_physical_cores=True))
 
 
 @cache

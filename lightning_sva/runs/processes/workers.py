@@ -7,9 +7,10 @@ import threading
 import time
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, FIRST_EXCEPTION, Future, wait
 from contextlib import contextmanager, suppress
+from itertools import islice
 from typing import Any
 
 import loky
@@ -79,15 +80,17 @@ def started(
 
 
 def share_out(
-    workers: Sequence[Worker], calls: Mapping[str, Call], report: Callable[[str, BaseException | None], object]
+    workers: Sequence[Worker], calls: Iterable[tuple[str, Call]], report: Callable[[str, BaseException | None], object]
 ) -> None:
-    """Gives each call to the next idle worker, and reports its end. A signal goes on to them, and they get to save."""
-    waiting, idle, running = deque(calls), deque(workers), dict[Future[Any], tuple[str, Worker]]()
+    """Gives each named call to the next idle worker, and reports its end. On a signal, the workers get to save."""
+    waiting, idle, running = iter(calls), deque(workers), dict[Future[Any], tuple[str, Worker]]()
     with holding_signals() as stop:
-        while (waiting or running) and not stop.number:
-            while waiting and idle:
-                name, worker = waiting.popleft(), idle.popleft()
-                running[worker.submit(calls[name])] = name, worker
+        while not stop.number:
+            for name, call in islice(waiting, len(idle)):
+                worker = idle.popleft()
+                running[worker.submit(call)] = name, worker
+            if not running:
+                break
             for future in wait(running, _GLANCE_SECONDS, FIRST_COMPLETED).done:
                 name, worker = running.pop(future)
                 idle.append(worker)

@@ -1,6 +1,7 @@
 """Scorers for networks that read whole words: language models and the three kinds of classifier."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,7 +17,7 @@ from lightning_sva.networks import Network, RecurrentNetwork
 from lightning_sva.networks.products import product
 from lightning_sva.scoring.scorers.base import Method, ModelScorer, Reading
 from lightning_sva.scoring.scorers.forest import Forest
-from lightning_sva.scoring.scorers.language_models import CausalScorer
+from lightning_sva.scoring.scorers.language_models import CausalScorer, MaskedScorer, TokenScorer
 
 _LOGITS_AT_ONCE = 1 << 23
 
@@ -84,10 +85,7 @@ class _WordLevelScorer(ModelScorer):
         return np.asarray(by_node[forest.node_of[inputs.offsets[1:] - 1]])
 
 
-class WordLanguageModelScorer(_WordLevelScorer, CausalScorer):
-    def tokenize(self, sentences: Sequence[str]) -> Tokens:
-        return self.tokenizer(sentences)
-
+class _WordPredictor(_WordLevelScorer, TokenScorer):
     def read_tokens(
         self, sentences: Sequence[str], method: Method, spans: Array | None = None
     ) -> tuple[Reading, Tokens, Array]:
@@ -104,6 +102,20 @@ class WordLanguageModelScorer(_WordLevelScorer, CausalScorer):
             for start in range(0, len(chosen), rows):
                 some = chosen[start : start + rows]
                 yield nodes[some], product(top[self._tensor(some)], self.head.weight, self.head.bias)
+
+
+class WordLanguageModelScorer(_WordPredictor, CausalScorer):
+    def tokenize(self, sentences: Sequence[str]) -> Tokens:
+        return self.tokenizer(sentences)
+
+
+class WordMaskedScorer(_WordPredictor, MaskedScorer):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.mask = len(self.vocabulary)
+
+    def tokenize(self, sentences: Sequence[str]) -> Tokens:
+        return self.tokenizer(sentences, with_end=True)
 
 
 class GrammaticalityScorer(_WordLevelScorer):

@@ -1,0 +1,1 @@
+"""Word-frequency experiments: corpus interventions, nonce sentences, and their DataModule."""

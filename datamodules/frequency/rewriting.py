@@ -1,0 +1,35 @@
+"""A corpus file with some words' counts changed, as a new file."""
+
+import csv
+from pathlib import Path
+
+import pandas as pd
+
+from datamodules.agreement.linzen_format import COLUMNS, read_linzen
+from datamodules.files import read_lines, writing_text
+from datamodules.frequency.interventions import Interventions
+from datamodules.sequences import TypeTable
+from datamodules.tables.delimited import read_delimited
+from datamodules.text.reading import read_text
+
+
+def rewrite(source: Path, target: Path, plan: Interventions, seed: int) -> pd.DataFrame:
+    """Writes those of a corpus's sentences that give the wanted counts, and returns the counts that they have."""
+    if is_table := source.name.lower().removesuffix(".gz").endswith((".tsv", ".csv")):
+        table = read_linzen(source)
+        words, types, lines = table.words, table.types, table["line"]
+    else:
+        words, lines = read_text(source, known := TypeTable(str.lower), "english")
+        types = known.types
+    rows, achieved = plan.apply(words, types, seed)
+    kept = set(lines[rows].tolist())
+    with writing_text(target) as file:
+        if is_table:
+            header, cells = read_delimited(source, COLUMNS)
+            writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+            writer.writerow(header)
+            writer.writerows(row for line, row in cells if line in kept)
+        else:
+            file.writelines(text for line, text in enumerate(read_lines(source), 1) if line in kept)
+    achieved.attrs |= {"sentences": len(rows), "sentences_before": len(words)}
+    return achieved

@@ -1,0 +1,1 @@
+"""From running text or trees to an agreement corpus."""

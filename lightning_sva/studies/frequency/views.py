@@ -1,0 +1,54 @@
+"""The frequency study's summary, cut for its three questions."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from lightning_sva.report.wording import name_of
+from lightning_sva.studies.findings import Findings
+
+CORPUS = "corpus"  # the axis along which the counts vary; any other names the model
+
+
+@dataclass(frozen=True)
+class Views:
+    """Each view has the column `learner`, and one row per measurement over all sentences of a test set."""
+
+    findings: Findings
+
+    @cached_property
+    def rows(self) -> pd.DataFrame:
+        summary, axes = self.findings.summary, [axis for axis in self.findings.axes if axis != CORPUS]
+        learners = [", ".join(name_of(row[axis]) for axis in axes) or "model" for row in summary.to_dict("records")]
+        return summary.assign(learner=learners, **{CORPUS: summary.get(CORPUS, "")}).query("attractors == 'all'")
+
+    @cached_property
+    def pairs(self) -> pd.DataFrame:
+        """Seen and unseen pairs, in each learner's first corpus."""
+        rows = self.rows.query("pair != 'all'")
+        return rows[rows[CORPUS] == rows.groupby("learner")[CORPUS].transform("first")]
+
+    @cached_property
+    def absolute(self) -> pd.DataFrame:
+        """Verbs whose two forms have the same `count`."""
+        rows = self._counted.query("count == other").sort_values("has_ratios", kind="stable")
+        return rows.drop_duplicates(["learner", "test_set", "count"]).sort_values("count", kind="stable")
+
+    @cached_property
+    def ratios(self) -> pd.DataFrame:
+        """By the `ratio` of the right form's count to the wrong one's."""
+        rows = self._counted
+        unequal = rows.query("count != other")
+        held = unequal["count"].mode().max()  # the count that stays while the other form's varies
+        rows = rows[(rows["count"] != rows["other"]) | (rows["count"] == held)]
+        rows = rows.sort_values("has_ratios", ascending=False, kind="stable")
+        rows = rows.drop_duplicates(["learner", "test_set", "counts"]).eval("ratio = count / other")
+        return rows.sort_values("ratio", kind="stable")
+
+    @cached_property
+    def _counted(self) -> pd.DataFrame:
+        rows = self.rows.query("counts != 'all' and metric == 'accuracy'")
+        counts = rows["counts"].str.extract(r"(?P<count>\d+):(?P<other>\d+)").astype(int)
+        is_ratio = counts["count"] != counts["other"]
+        return rows.join(counts).assign(has_ratios=is_ratio.groupby(rows[CORPUS]).transform("any"))
