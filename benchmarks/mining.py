@@ -43,7 +43,9 @@ def _plain(files: list[Path], workload: Workload) -> pd.DataFrame:
     """The whole pipeline on each paragraph, on all cores; then the same rules."""
     import spacy
 
-    texts = (paragraph for file in files for paragraph in paragraphs(file))
+    texts = (
+        paragraph for file, layout in input_files([*map(str, files)]).items() for paragraph in paragraphs(file, layout)
+    )
     documents = spacy.load(workload.spacy_model).pipe(texts, n_process=os.cpu_count() or 1, batch_size=64)
     harvest = Harvest.of((as_parsed(sentence) for document in documents for sentence in document.sents), Rules())
     save_harvest(harvest, saved := workload.scratch / "plain.json")

@@ -16,3 +16,5 @@ cases:
     set: {model.network.bidirectional: true, model.mask_rate: 0.25, model.tie_embeddings: true, trainer.max_epochs: 12}
   - when: {cell: transformer}
     set: {model.learning_rate: 0.002}
+  - when: {cell: lstm, objective: mlm}
+    set: {model.network.hidden_width: 48} # each direction; together as wide as the tied embeddings

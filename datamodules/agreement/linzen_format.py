@@ -11,6 +11,7 @@ from datamodules.agreement.corpus import NO_VALUE, Corpus, normalize
 from datamodules.errors import InputError
 from datamodules.inflection import PLURAL_TAG, SINGULAR_TAG, opposite_verb
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
+from datamodules.sources import locate
 from datamodules.tables.delimited import read_columns
 
 # The other ten columns follow from these.
@@ -28,6 +29,18 @@ VERB_NUMBERS = {SINGULAR_TAG: 0, PLURAL_TAG: 1}
 _NOUN_NUMBERS = {"NN": 0, "NNS": 1, "NA": NO_VALUE, "N/A": NO_VALUE, "": NO_VALUE}
 _COUNTS = {spelling: n for n in range(MAX_WORDS + 1) for spelling in (str(n), f"{n}.0")}
 _ROWS_AT_ONCE = 20_000
+
+
+def corpus_file(name: str) -> Path:
+    """A file itself, or the one table in a folder or a data set."""
+    path = locate(name)
+    if not path.is_dir():
+        return path
+    found = [file for file in path.glob("[!.]*") if file.name.removesuffix(".gz").endswith((".tsv", ".csv"))]
+    found = [file for file in found if not file.name.endswith(".counts.csv")]
+    if len(found) != 1:
+        raise InputError(f"{path}: the folder holds {len(found)} .tsv or .csv files; name one file")
+    return found[0]
 
 
 def read_linzen(path: Path) -> Corpus:

@@ -11,7 +11,7 @@ import pandas as pd
 
 from datamodules.agreement.base import AgreementDataModule
 from datamodules.agreement.corpus import NO_VALUE, Corpus
-from datamodules.agreement.linzen_format import read_linzen
+from datamodules.agreement.linzen_format import corpus_file, read_linzen
 from datamodules.agreement.sampling import Sampling, sample
 from datamodules.agreement.simplified_format import read_simplified
 from datamodules.agreement.tasks import encode
@@ -87,8 +87,7 @@ class SampledDataModule(AgreementDataModule):
         return rows[kept], achieved
 
     def _protected(self) -> list[str]:
-        counted = [] if self.achieved is None else self.achieved.query("achieved > 0")["words"]
-        return list(counted)
+        return [] if self.achieved is None else " ".join(self.achieved["words"]).split()
 
     def _sampled(self, split: Split) -> Array:
         pool = self._pools[split]
@@ -106,6 +105,11 @@ class SampledDataModule(AgreementDataModule):
         return rows
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
+        if self.achieved is not None and (task not in ("lm", "mlm") or self.nouns_only):
+            raise InputError(
+                "counts, ratios and withhold need a language model, masked or not, on whole sentences: "
+                "the other objectives read twins or prefixes, which have other counts"
+            )
         vocabulary, record = super().learn_vocabulary(task)
         limited = self.equal_size and len(self._sampled("train")) != self.train_size
         note = " (as many as selective sampling has; equal_size false lifts that)" if limited else ""
@@ -129,13 +133,7 @@ class LinzenDataModule(SampledDataModule):
 
     @cached_property
     def files(self) -> list[Path]:
-        path = locate(self.path)
-        if not path.is_dir():
-            return [path]
-        found = [file for file in path.glob("[!.]*") if {".tsv", ".csv"} & {*file.suffixes}]
-        if len(found) != 1:
-            raise InputError(f"{path}: the folder holds {len(found)} .tsv or .csv files; name one file")
-        return found
+        return [corpus_file(self.path)]
 
 
 @dataclass(kw_only=True, eq=False)

@@ -69,7 +69,10 @@ class Interventions:
                     raise InputError(f"{form!r} must be a word with a whole number of at least {least}, not {number!r}")
         if any(len(ratio) < 2 for ratio in self.ratios):
             raise InputError("a ratio needs two forms, as in walks=10,walk=1")
-        if any(isinstance(pair, str) or len({str(word).lower() for word in pair}) != 2 for pair in self.withhold):
+        if any(
+            isinstance(pair, str) or len(pair) != 2 or len({str(word).lower() for word in pair}) != 2
+            for pair in self.withhold
+        ):
             raise InputError("what is withheld must be pairs of two different words, as in dog,walks")
         if twice := [form for form, count in Counter(self.forms).items() if count > 1]:
             raise InputError(f"the count of {twice[0]!r} is set twice")

@@ -91,11 +91,9 @@ def load_lexicon() -> Lexicon:
     files = [locate(f"{NAME}/{stem}.tsv") for stem in ("nouns", "verbs", "sentential_contexts")]
     nouns = [(singular, plural) for singular, plural in _cells(files[0], "s_noun", "p_noun") if singular != plural]
     verbs = _cells(files[1], "s_verb", "p_verb", "s_verb_freq", "p_verb_freq")
-    contexts = [
-        Context(name, text, number == "plural", int(count))
-        for name, text, number, count in _cells(
-            files[2], "template_id", "template", "original_inflection", "num_attractors"
-        )
+    contexts = [  # the number is that of the original verb; the file's own column has it wrong in one row
+        Context(name, text, not verb.endswith("s"), int(count))
+        for name, text, verb, count in _cells(files[2], "template_id", "template", "correct_verb", "num_attractors")
     ]
     counts = {row[side]: float(row[side + 2]) for row in verbs for side in (0, 1)}
     return Lexicon(

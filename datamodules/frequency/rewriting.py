@@ -6,16 +6,20 @@ from pathlib import Path
 import pandas as pd
 
 from datamodules.agreement.linzen_format import COLUMNS, read_linzen
+from datamodules.errors import InputError
 from datamodules.files import read_lines, writing_text
 from datamodules.frequency.interventions import Interventions
 from datamodules.sequences import TypeTable
 from datamodules.tables.delimited import read_delimited
 from datamodules.text.reading import read_text
+from datamodules.treebanks.files import file_format
 
 
 def rewrite(source: Path, target: Path, plan: Interventions, seed: int) -> pd.DataFrame:
     """Writes those of a corpus's sentences that give the wanted counts, and returns the counts that they have."""
-    if is_table := source.name.lower().removesuffix(".gz").endswith((".tsv", ".csv")):
+    if (kind := file_format(source)) not in ("table", "text"):
+        raise InputError(f"{source}: these are trees; make a corpus of them with sva mine, or give their text")
+    if is_table := kind == "table":
         table = read_linzen(source)
         words, types, lines = table.words, table.types, table["line"]
     else:

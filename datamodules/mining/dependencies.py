@@ -44,11 +44,13 @@ class Harvest:
     """What some of the text has yielded.
 
     Attributes:
+        sentences: those that were tagged, which the `too_long` ones are not.
         counts: of each word with its tag, parted by a space.
         found: the sentences that have a dependency, in lower case, with those.
     """
 
     sentences: int = 0
+    too_long: int = 0
     counts: Counter[str] = field(default_factory=Counter)
     found: list[tuple[Parsed, list[tuple[int, int]]]] = field(default_factory=list)
 
@@ -64,8 +66,11 @@ class Harvest:
     def of(cls, sentences: Iterable[Parsed], rules: Rules) -> "Harvest":
         harvest = cls()
         for sentence in sentences:
-            harvest.count(sentence.words, sentence.tags)
-            harvest.search(sentence, rules)
+            if len(sentence.words) > rules.max_words:
+                harvest.too_long += 1
+            else:
+                harvest.count(sentence.words, sentence.tags)
+                harvest.search(sentence, rules)
         return harvest
 
 

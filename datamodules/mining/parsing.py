@@ -47,11 +47,12 @@ class Miner:
         self.abbreviations = {word for word in self.pipeline.tokenizer.rules if word.endswith(".")} | _ABBREVIATIONS
 
     def harvest(self, paragraphs: Iterable[str], rules: Rules) -> Harvest:
-        texts = (text for each in paragraphs for text in self.sentences(each) if text.count(" ") < rules.max_words)
-        documents = (each for each in map(self.pipeline.make_doc, texts) if len(each) <= rules.max_words)
-        harvest = Harvest()
-        while some := list(islice(documents, _SENTENCES_AT_ONCE)):
-            self._add(some, harvest, rules)
+        harvest, texts = Harvest(), (text for each in paragraphs for text in self.sentences(each))
+        while some := list(islice(texts, _SENTENCES_AT_ONCE)):
+            documents = (self.pipeline.make_doc(text) for text in some if text.count(" ") < rules.max_words)
+            short = [each for each in documents if len(each) <= rules.max_words]
+            harvest.too_long += len(some) - len(short)
+            self._add(short, harvest, rules)
         return harvest
 
     def _add(self, documents: list[Any], harvest: Harvest, rules: Rules) -> None:

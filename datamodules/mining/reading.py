@@ -1,10 +1,12 @@
 """The user's files as a stream of paragraphs, or of gold trees."""
 
 import json
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby, islice
+from itertools import groupby, islice
 from pathlib import Path
+from typing import Literal
 
 from datamodules.agreement.corpus import PENN_TAGS
 from datamodules.agreement.rows import Parsed
@@ -13,12 +15,19 @@ from datamodules.files import read_lines
 from datamodules.sources import locate
 from datamodules.treebanks.annotated import Annotated
 from datamodules.treebanks.conllu_format import read_conllu
-from datamodules.treebanks.files import NO_DATA, file_format
+from datamodules.treebanks.files import file_format
 
-_LINES_LOOKED_AT = 500
-_WIDEST_WRAP = 100
-_SENTENCE_END = re.compile(r"[.!?][\"')\u201d\u2019]*\s*$")
-_INNER_END = re.compile(r"[a-z][.!?][\"')\u201d\u2019]* +[\"\u201c]?[A-Z]")
+log = logging.getLogger(__name__)
+
+Layout = Literal["CoNLL-U", "WikiExtractor", "JSON lines", "wrapped text", "lines"]
+CONLLU: Layout = "CoNLL-U"
+
+_LINES_LOOKED_AT = 2000
+_WIDEST_WRAP = 200
+_DATA_NAME = re.compile(r"(?!(readme|licen[cs]e)(\.|$))([^.]+|.+\.(txt|text|jsonl?|conll[upx]*))(\.gz)?", re.IGNORECASE)
+_SENTENCE_END = re.compile(r"[.!?][\"')\u201d\u2019]*$")
+_INNER_END = re.compile(r"[a-z]{2} ?[.!?][\"')\u201d\u2019]* +[\"\u201c]?\w")
+_RESIDUE = re.compile(r" @([-,.])@ |\[\d{1,3}\]")
 _LONGEST_PARAGRAPH = 1000  # wrapped lines
 # For a treebank without Penn tags. Nouns and verbs get theirs from their features.
 _PENN_BY_UPOS = {
@@ -40,36 +49,24 @@ _PENN_BY_UPOS = {
 }
 
 
-def input_files(names: Sequence[str]) -> dict[Path, bool]:
-    """For each file, whether it is CoNLL-U. A folder gives all its files, or if it has CoNLL-U, only those."""
-    files = {}
+def input_files(names: Sequence[str]) -> dict[Path, Layout]:
+    """Each file with the way in which it is read."""
+    files: dict[Path, Layout] = {}
     for path in map(locate, names):
-        inside = [each for each in sorted(path.rglob("*")) if each.is_file() and not NO_DATA.match(each.name)]
-        inside = [each for each in inside if not any(part.startswith(".") for part in each.relative_to(path).parts)]
-        if path.is_dir() and not inside:
-            raise InputError(f"{path}: the folder is empty")
-        formats = {file: file_format(file) for file in inside or [path]}
-        if "conllu" in formats.values():
-            formats = {file: kind for file, kind in formats.items() if kind == "conllu"}
-        for file, kind in formats.items():
-            if kind == "brackets" or (kind == "table" and {".csv", ".tsv", ".xlsx"} & {*file.suffixes}):
-                raise InputError(f"{file}: this is {'a table' if kind == 'table' else kind}, not text or CoNLL-U")
-            files[file] = kind == "conllu"
+        files |= _in_folder(path) if path.is_dir() else {path: _layout(path)}
     return files
 
 
-def paragraphs(path: Path) -> Iterator[str]:
-    """No sentence spans two. They are lines, unless the text is wrapped at a margin."""
+def paragraphs(path: Path, layout: Layout) -> Iterator[str]:
+    """No sentence spans two. Footnote marks go, and WikiText's hyphens and decimal points are put back."""
     lines = read_lines(path)
-    top = list(islice(lines, _LINES_LOOKED_AT))
-    first, lines = next((line.strip() for line in top if line.strip()), ""), chain(top, lines)
-    if first.startswith("<doc "):
+    if layout == "WikiExtractor":
         lines = (line for line in lines if not line.startswith(("<doc ", "</doc>")))
-    elif first.startswith('{"'):
+    elif layout == "JSON lines":
         lines = _json_texts(path, lines)
-    elif _is_wrapped([line for line in top if line.strip()]):
+    elif layout == "wrapped text":
         lines = _unwrapped(lines)
-    return (" ".join(words) for line in lines if (words := line.split()))
+    return (" ".join(words) for line in lines if (words := _RESIDUE.sub(r"\1", line).split()))
 
 
 def gold_trees(path: Path) -> Iterator[Parsed]:
@@ -91,12 +88,36 @@ def _json_texts(path: Path, lines: Iterable[str]) -> Iterator[str]:
             raise InputError.at(path, number, 'the line is no JSON object with a "text"') from None
 
 
+def _in_folder(folder: Path) -> dict[Path, Layout]:
+    """Its text files at any depth; if it has CoNLL-U, only those."""
+    inside = [each for each in sorted(folder.rglob("*")) if each.is_file()]
+    inside = [each for each in inside if not any(part.startswith(".") for part in each.relative_to(folder).parts)]
+    files = {each: _layout(each) for each in inside if _DATA_NAME.fullmatch(each.name)}
+    files = {file: layout for file, layout in files.items() if layout == CONLLU} or files
+    if not files:
+        raise InputError(f"{folder}: the folder has no .txt, .json, .jsonl or .conllu file, and none without an ending")
+    if others := [each.name for each in inside if each not in files]:
+        log.warning(f"{folder}: passed over {len(others):,} files: {', '.join(others[:10])}")
+    return files
+
+
+def _layout(path: Path) -> Layout:
+    if (kind := file_format(path)) == "conllu":
+        return CONLLU
+    top = [_RESIDUE.sub(r"\1", line).strip() for line in islice(read_lines(path), _LINES_LOOKED_AT) if line.strip()]
+    if top and top[0].startswith(("<doc ", '{"')):
+        return "WikiExtractor" if top[0].startswith("<") else "JSON lines"
+    if kind != "text":
+        raise InputError(f"{path}: this is {'a table' if kind == 'table' else 'bracketed trees'}, not text or CoNLL-U")
+    return "wrapped text" if top and _is_wrapped(top) else "lines"
+
+
 def _is_wrapped(lines: Sequence[str]) -> bool:
-    """Short lines, most of which break off, while sentences end inside them."""
-    if max(map(len, lines), default=0) > _WIDEST_WRAP:
-        return False
-    ended, inner = (sum(bool(pattern.search(line)) for line in lines) for pattern in (_SENTENCE_END, _INNER_END))
-    return ended <= len(lines) / 2 and inner > len(lines) / 20
+    """Many lines break off near one margin, while sentences end inside them."""
+    margin = sorted(map(len, lines))[len(lines) * 9 // 10]
+    broken = sum(0.7 * margin <= len(line) and not _SENTENCE_END.search(line) for line in lines)
+    inner = sum(bool(_INNER_END.search(line)) for line in lines)
+    return margin <= _WIDEST_WRAP and broken > len(lines) / 3 and inner > len(lines) / 20
 
 
 def _unwrapped(lines: Iterable[str]) -> Iterator[str]:

@@ -58,7 +58,8 @@ class Table:
         for path in self.harvests:
             harvest = json.loads(path.read_bytes())
             self._counts.update(harvest["counts"])
-            self.tally["sentences"] += harvest["sentences"]
+            self.tally["sentences"] += harvest["sentences"] + harvest["too_long"]
+            self.tally += Counter({"too long": harvest["too_long"]})
         by_word = Counter[str]()
         for tagged, count in self._counts.items():
             by_word[tagged.rpartition(" ")[0]] += count

@@ -19,7 +19,7 @@ _SUFFIXES: dict[str, Format] = {
 }
 _RANKS: dict[Format, int] = {"conllu": 0, "brackets": 0, "table": 1, "text": 2}
 _BY_CONTENT = (".txt", ".tsv")
-NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
+_NO_DATA = re.compile(r"(readme|licen[cs]e|contributing|~\$)", re.IGNORECASE)
 _SIGNS: dict[Format, re.Pattern[str]] = {
     "conllu": re.compile(r"#\s*global\.columns|\d+(\t[^\t]*){9}|\d+( +\S+){5} +(\d+|_)( +\S+){3}\s*$"),
     "brackets": re.compile(r"\s*\(\s*([A-Z][\w=-]*)?\s*(\(\s*[A-Z][^\s()]*(\s|\(|$)|$)"),
@@ -36,7 +36,7 @@ def treebank_files(path: Path) -> dict[Path, Format]:
         for file in sorted(path.rglob("*"))
         if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT)
         and file.is_file()
-        and not NO_DATA.match(file.name)
+        and not _NO_DATA.match(file.name)
         and not any(name.startswith(".") for name in file.relative_to(path).parts)
     }
     if not files:

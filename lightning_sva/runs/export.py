@@ -10,7 +10,6 @@ import pandas as pd
 from datamodules.errors import InputError, require_at_least
 from datamodules.files import write_text
 from datamodules.frequency import nonce
-from datamodules.sources import locate
 from datamodules.suites.catalog import Knows, load_suite
 from datamodules.suites.suite import RegionSuite
 from datamodules.suites.template_files import SHIPPED, read_templates
@@ -62,13 +61,14 @@ def intervene(
     also go to OUT.counts.csv.
 
     Args:
-        corpus: a .tsv or .csv file in Linzen's columns, or else text with one sentence to a line.
+        corpus: a table in Linzen's columns, or else text with one sentence to a line.
         out: the new file; a table is written with tabs.
         counts: how often each of these words is to occur.
         ratios: each gives some words' proportions, as in {"walks": 10, "walk": 1}.
         withhold: pairs of words that no sentence may have both of.
         seed: decides which sentences stay.
     """
+    from datamodules.agreement.linzen_format import corpus_file
     from datamodules.frequency.interventions import Interventions  # imports scipy
     from datamodules.frequency.rewriting import rewrite
 
@@ -78,7 +78,7 @@ def intervene(
         raise InputError("give a count, a ratio, or a pair to withhold")
     if path.exists():
         raise InputError(f"{path} exists; choose another --out")
-    achieved = rewrite(locate(os.fspath(corpus)), path, plan, seed)
+    achieved = rewrite(corpus_file(os.fspath(corpus)), path, plan, seed)
     write_table(achieved, path.with_name(f"{path.name}.counts.csv"))
     return achieved
 

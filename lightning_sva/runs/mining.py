@@ -23,7 +23,7 @@ from datamodules.errors import InputError, require_at_least
 from datamodules.files import sha256, write_text, writing_text
 from datamodules.mining.dependencies import Harvest, Rules
 from datamodules.mining.parsing import miner
-from datamodules.mining.reading import gold_trees, input_files, paragraphs
+from datamodules.mining.reading import CONLLU, Layout, gold_trees, input_files, paragraphs
 from datamodules.mining.table import Table, save_harvest
 from datamodules.sequences import MAX_WORDS
 from datamodules.treebanks.spacy_labels import DEFAULT_PIPELINE, pipeline_title
@@ -72,10 +72,13 @@ def mine(
         raise InputError("name some text to mine, and an --out that ends in .tsv or .tsv.gz")
     files, parts = input_files([os.fspath(text) for text in texts]), target.with_name(f".{target.name}.parts")
     text_bytes = sum(
-        file.stat().st_size * (3 if file.suffix == ".gz" else 1) for file, gold in files.items() if not gold
+        file.stat().st_size * (3 if file.suffix == ".gz" else 1) for file, layout in files.items() if layout != CONLLU
     )
     model = os.path.expanduser(spacy_model)
     _require_new(target)
+    log.info(
+        "Reading " + ", ".join(f"{count:,} file(s) as {layout}" for layout, count in Counter(files.values()).items())
+    )
     with started(cpu_places(jobs, -(-text_bytes // _CHARACTERS_AT_ONCE)), "spacy") as workers:
         pipeline = together(workers, partial(_describe, model)) if workers else None
         with locked(parts / ".lock", wait=False):
@@ -85,7 +88,7 @@ def mine(
                 "labels": "model-labelled by spaCy" if workers else "from the treebank",
                 "pipeline": pipeline and pipeline[0],
                 **asdict(rules) | {"vocabulary_size": vocabulary_size, "min_attested": min_attested, "seed": seed},
-                "files": [{"name": file.name, "sha256": sha256(file)} for file in files],
+                "files": [{"name": file.name, "read_as": files[file], "sha256": sha256(file)} for file in files],
                 "versions": {name: version(name) for name in ("lightning-sva", "spacy")},
             }
             try:
@@ -116,7 +119,7 @@ def _describe(model: str) -> tuple[str, str]:
 
 
 def _harvest(
-    files: Mapping[Path, bool], parts: Path, workers: list[Worker], model: str, pipeline: object, rules: Rules
+    files: Mapping[Path, Layout], parts: Path, workers: list[Worker], model: str, pipeline: object, rules: Rules
 ) -> list[Path]:
     """Saves each piece's harvest under a hash of all that it depends on, unless it is there."""
     saved: list[Path] = []
@@ -127,7 +130,9 @@ def _harvest(
         return not saved[-1].exists()
 
     def calls() -> Iterator[tuple[str, Call]]:
-        for piece in _pieces(paragraph for file, gold in files.items() if not gold for paragraph in paragraphs(file)):
+        for piece in _pieces(
+            paragraph for file, layout in files.items() if layout != CONLLU for paragraph in paragraphs(file, layout)
+        ):
             if is_new(piece):
                 yield str(sum(map(len, piece))), partial(_parse, piece, model, rules, saved[-1])
             else:
@@ -140,7 +145,7 @@ def _harvest(
 
     total = None if any(file.suffix == ".gz" for file in files) else sum(file.stat().st_size for file in files)
     with tqdm(desc="Mining", total=total, unit="B", unit_scale=True, delay=1, smoothing=0.05, disable=None) as bar:
-        for file in (file for file, gold in files.items() if gold):
+        for file in (file for file, layout in files.items() if layout == CONLLU):
             trees = gold_trees(file)
             while piece := list(islice(trees, _TREES_AT_ONCE)):
                 if is_new(piece):

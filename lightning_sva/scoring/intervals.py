@@ -31,15 +31,19 @@ def proportion(share: float, n: int) -> Estimate:
     return Estimate(share, n, max(0.0, (centre - reach) / scale), min(1.0, (centre + reach) / scale))
 
 
-def clustered(parts: Array, wholes: Array) -> Estimate:
+def clustered(parts: Array, wholes: Array, few: bool = False) -> Estimate:
     """A ratio of sums over sentences, such as right words over words. One sentence's words fail together, so
     Wilson's interval is taken at the number of independent items that would give the same variance (Kish 1965).
+
+    With `few` clusters, that variance is itself unsure, and Student's t allows for it (Korn & Graubard 1998).
     """
     total, n_clusters = float(wholes.sum()), np.count_nonzero(wholes)
     if not total:
         return Estimate(math.nan, 0)
     share = float(parts.sum()) / total
     variance = float(np.square(parts - share * wholes).sum()) / total**2
+    if few and n_clusters > 1:
+        variance *= n_clusters / (n_clusters - 1) * (float(special.stdtrit(n_clusters - 1, 0.975)) / _Z) ** 2
     independent = min(total, share * (1 - share) / variance) if variance > 1e-20 else n_clusters
     return proportion(share, max(1, round(independent)))._replace(n=round(total))
 

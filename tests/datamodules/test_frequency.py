@@ -84,6 +84,8 @@ def test_a_model_reads_a_controlled_form_exactly_so_often_and_its_test_rows_stay
     counts = shown_counts(data)
     assert len(rare) > 30 and [counts[word] for word in rare] == [1] * len(rare) and counts["<unk>"]
     assert np.array_equal(data.rows("test"), plain.rows("test"))
+    with pytest.raises(InputError, match="need a language model"):
+        data.learn_vocabulary("grammaticality")
 
 
 def test_the_seeds_take_each_verb_through_each_level(corpus_file):

@@ -15,7 +15,7 @@ from datamodules.agreement.rows import Parsed
 from datamodules.constructed import generate, linzen_table, to_conllu
 from datamodules.errors import InputError
 from datamodules.mining.dependencies import Rules, could_agree
-from datamodules.mining.reading import paragraphs
+from datamodules.mining.reading import input_files, paragraphs
 from lightning_sva.cli.main import main
 
 MODEL = os.environ.get("SVA_TEST_SPACY_MODEL")
@@ -35,6 +35,10 @@ def parsed(text):
 def conllu(*sentences):
     rows = (enumerate(zip(*parsed(each), strict=True), 1) for each in sentences)
     return "\n".join("".join(f"{n}\t{w}\t_\t_\t{t}\t_\t{h}\t{r}\t_\t_\n" for n, (w, t, h, r) in each) for each in rows)
+
+
+def read(path):
+    return list(paragraphs(path, input_files([str(path)])[path]))
 
 
 def mined(folder, text, name="in.conllu", **options):
@@ -121,12 +125,30 @@ def test_both_numbers_can_be_required(tmp_path):
         "\ufeff" + "\r\n\r\n".join(PROSE).replace(" the ", "  the\t", 1),
         "\n\n".join(textwrap.fill(each, 30) for each in PROSE),
         "".join(f'<doc id="1" url="u" title="t">\n{each}\n</doc>\n' for each in PROSE),
+        "\n".join(PROSE).replace("table.", "table.[12]"),
         json.dumps({"id": "1", "text": "\n".join(PROSE)}),
     ],
 )
 def test_text_reads_alike_however_it_is_saved(text, tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(text.encode()))
-    assert list(paragraphs(tmp_path / "a.gz")) == PROSE
+    assert read(tmp_path / "a.gz") == PROSE
+
+
+@pytest.mark.parametrize("case", [str, str.lower])
+def test_a_long_line_does_not_hide_the_wrapping_and_single_sentences_are_not_joined(case, tmp_path):
+    text, title = case(" ".join(PROSE * 20)), "http://" + "x" * 300
+    (tmp_path / "a.txt").write_text(f"{title}\n\n{textwrap.fill(text, 120)}")
+    assert read(tmp_path / "a.txt") == [title, text]
+    for ending in (".", ""):
+        (tmp_path / "a.txt").write_text(f"the keys are here {ending}\n" * 50)
+        assert len(read(tmp_path / "a.txt")) == 50
+
+
+def test_a_folder_gives_its_text_and_names_the_rest(tmp_path, caplog):
+    for name in ("licence_to_kill.txt", "wiki_00", "LICENSE.txt", "README", "notes.md", ".hidden"):
+        (tmp_path / name).write_text("It is.")
+    assert [file.name for file in input_files([str(tmp_path)])] == ["licence_to_kill.txt", "wiki_00"]
+    assert "LICENSE.txt, README, notes.md" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -137,6 +159,7 @@ def test_text_reads_alike_however_it_is_saved(text, tmp_path):
         ("a.conllu", "1\tdogs\t_\t_\tNNS\t_\t_\t_\t_\t_\n", "lacks heads"),
         ("a.conllu", conllu("dogs/NNS/2/nsubj bark/VBP/1/dep"), "cycle"),
         ("a.ptb", "(S (NP dogs))", "not text or CoNLL-U"),
+        ("a.txt", "1\tThe dog barks.\n", "a table"),
     ],
 )
 def test_bad_input_is_named_and_leaves_no_corpus(name, text, message, tmp_path):

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from lightning_sva.scoring.breakdowns import measure
-from lightning_sva.scoring.intervals import mean_of, over_seeds, proportion
+from lightning_sva.scoring.intervals import clustered, mean_of, over_seeds, proportion
 
 
 @pytest.mark.parametrize(("right", "n"), [(0, 5), (7, 10), (400, 400), (913, 1000)])
@@ -59,3 +59,9 @@ def test_a_table_worked_by_hand():
     assert found("4+")["accuracy"] == (1, 2)
     assert "accuracy_balanced" not in found("4+")
     assert set(results["attractors"]) == {"all", "0", "4+"}
+
+
+def test_an_interval_over_six_clusters_covers_the_truth():
+    random = np.random.default_rng(0)
+    found = [clustered(random.binomial(200, random.beta(3.5, 1.5, 6)), np.full(6, 200), few=True) for _ in range(1000)]
+    assert np.mean([each.low <= 0.7 <= each.high for each in found]) > 0.92

@@ -5,7 +5,7 @@ import pytest
 import yaml
 
 import lightning_sva as sva
-from datamodules import FrequencyDataModule
+from datamodules import FrequencyDataModule, LinzenDataModule
 from lightning_sva.runs.assembly import Assembly
 from lightning_sva.runs.folders import read_table
 from lightning_sva.studies.recipes import load_recipe
@@ -25,7 +25,7 @@ def study(tiny, table, tmp_path_factory):
         "sentential_contexts": {
             "template_id": [0, 1],
             "template": [f"the [SUBJECT] near the {noun} [VERB] ." for noun in (nouns[0], "zorks")],
-            "original_inflection": "singular",
+            "correct_verb": "runs",
             "num_attractors": 1,
         },
     }
@@ -87,10 +87,11 @@ def test_the_report_has_three_figures_and_says_that_the_models_have_not_learned(
 
 
 @pytest.mark.parametrize("name", ["frequency", "frequency-paper", "agreement-transformer"])
-def test_the_recipes_build_the_runs_that_their_labels_say(name):
+def test_the_recipes_build_the_runs_that_their_labels_say(name, corpus_file):
     recipe = load_recipe(name).overridden({}, seeds=2)
     for run in [run for run in recipe.runs({}) if run.seed and run.point.get("corpus", "ratio") in ("ratio", "10-10")]:
         built, labels = Assembly(recipe.flags(run)), set(run.point.values())
         assert (built.model.task == "mlm") == ("mlm" in labels) == built.model.network.bidirectional
         assert (type(built.model.network).__name__ == "RecurrentNetwork") == ("lstm" in labels)
+        built.model.build(*LinzenDataModule(path=corpus_file, train_size=50).learn_vocabulary(built.model.task))
         assert getattr(built.datamodule, "rotation", 1) == 1

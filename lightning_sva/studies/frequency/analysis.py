@@ -115,7 +115,10 @@ def _absolute(views: Views) -> Section:
 
 
 def _ratios(views: Views) -> Section:
-    claim = "Published: imbalance hurts the rarer form, since the model favours the frequent one."
+    claim = (
+        "Published: imbalance hurts the rarer form, since the model favours the frequent one. A rarer form is also "
+        "rare, so the dashed lines give the accuracy where both forms have its count. The gap is due to the imbalance."
+    )
     ticks = {row.ratio: _ratio_text(Fraction(row.count, row.other)) for row in views.ratios.itertuples()}
     blocks = _along(views, views.ratios, "ratio", ticks, "right form : wrong form in training")
     return Section("Relative frequency", [claim, *blocks] if blocks else [])
@@ -127,6 +130,7 @@ def _along(views: Views, rows: pd.DataFrame, column: str, ticks: dict[float, str
     cells: dict[str, Row] = {}
     for row in rows.sort_values([column, "test_set"], kind="stable").itertuples():
         own = cells.setdefault(row.counts, {("", "right : wrong"): row.counts})
+        own.setdefault((row.test_set, "verbs, items"), f"{row.verbs:.0f}, {row.n:,}")
         own[row.test_set, row.learner] = with_interval(row)
     name, learners = f"accuracy-by-{column}", views.rows["learner"].unique().tolist()
     return [

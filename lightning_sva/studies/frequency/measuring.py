@@ -98,7 +98,10 @@ def _measured(items: pd.DataFrame) -> Iterator[dict[str, Any]]:
                 "1+": own[own["attractors"] > 0],
             }.items():
                 by_verb = chosen.groupby("lemma")
-                for verdict in _VERDICTS if len(chosen) else ():
-                    found = clustered(by_verb[verdict].sum().to_numpy(float), by_verb.size().to_numpy())
-                    place = {"test_set": test_set, condition: level, "attractors": attractors}
+                if not len(chosen):
+                    continue
+                place, sizes = {"test_set": test_set, condition: level, "attractors": attractors}, by_verb.size()
+                for verdict in _VERDICTS:
+                    found = clustered(by_verb[verdict].sum().to_numpy(float), sizes.to_numpy(), few=True)
                     yield place | {"metric": verdict.replace("correct", "accuracy"), **found._asdict()}
+                yield place | {"metric": "verbs", **Estimate(len(sizes), len(chosen))._asdict()}

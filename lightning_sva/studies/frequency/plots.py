@@ -53,6 +53,10 @@ def accuracy_along(
             )
             panel.plot(own[column], own["value"], color=colour, marker=MARKERS[index % len(MARKERS)], label=learner)
             panel.fill_between(own[column], own["low"], own["high"], color=colour, alpha=0.15, linewidth=0)
+            if "balanced" in own:
+                label = "the wrong form as rare" if index == len(learners) - 1 else None
+                rarer = own[own[column] <= 1]
+                panel.plot(rarer[column], rarer["balanced"], "--", color=colour, linewidth=1, label=label)
         panel.axhline(0.5, linestyle=":", color="#7d868d", linewidth=1, label="chance")
         panel.set(xscale="log", ylim=(0, 1.02))
         panel.set_xticks(list(ticks), list(ticks.values()), fontsize=7 if len(ticks) > 7 else None)

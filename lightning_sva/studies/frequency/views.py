@@ -26,7 +26,7 @@ class Views:
     @cached_property
     def pairs(self) -> pd.DataFrame:
         """Seen and unseen pairs, in each learner's first corpus."""
-        rows = self.rows.query("pair != 'all'")
+        rows = self.rows.query("pair != 'all' and metric != 'verbs'")
         return rows[rows[CORPUS] == rows.groupby("learner")[CORPUS].transform("first")]
 
     @cached_property
@@ -37,18 +37,24 @@ class Views:
 
     @cached_property
     def ratios(self) -> pd.DataFrame:
-        """By the `ratio` of the right form's count to the wrong one's."""
+        """By the `ratio` of the right form's count to the wrong one's. `balanced` is the accuracy of verbs whose
+        two forms both have the right form's count.
+        """
         rows = self._counted
         unequal = rows.query("count != other")
         held = unequal["count"].mode().max()  # the count that stays while the other form's varies
         rows = rows[(rows["count"] != rows["other"]) | (rows["count"] == held)]
         rows = rows.sort_values("has_ratios", ascending=False, kind="stable")
         rows = rows.drop_duplicates(["learner", "test_set", "counts"]).eval("ratio = count / other")
-        return rows.sort_values("ratio", kind="stable")
+        balanced = self.absolute[["learner", "test_set", "count", "value"]].rename(columns={"value": "balanced"})
+        return rows.merge(balanced, how="left").sort_values("ratio", kind="stable")
 
     @cached_property
     def _counted(self) -> pd.DataFrame:
-        rows = self.rows.query("counts != 'all' and metric == 'accuracy'")
+        rows = self.rows.query("counts != 'all'")
+        verbs = rows["value"].where(rows["metric"] == "verbs")
+        verbs = verbs.groupby([rows[name] for name in ("learner", CORPUS, "test_set", "counts")]).transform("max")
+        rows = rows.assign(verbs=verbs).query("metric == 'accuracy'")
         counts = rows["counts"].str.extract(r"(?P<count>\d+):(?P<other>\d+)").astype(int)
         is_ratio = counts["count"] != counts["other"]
         return rows.join(counts).assign(has_ratios=is_ratio.groupby(rows[CORPUS]).transform("any"))
