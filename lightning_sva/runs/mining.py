@@ -91,20 +91,9 @@ def mine(
                 "files": [{"name": file.name, "read_as": files[file], "sha256": sha256(file)} for file in files],
                 "versions": {name: version(name) for name in ("lightning-sva", "spacy")},
             }
-            try:
-                found = _write(table, target, made)
-            except _NoRows:
-                found = None
+            found = _write(table, target, made)
             shutil.rmtree(parts)
-    if found is None:
-        raise InputError(
-            f"none of the {table.tally['sentences']:,} sentences has a noun with an agreeing verb; is it English?"
-        )
     return found
-
-
-class _NoRows(Exception):
-    pass
 
 
 def _require_new(target: Path) -> None:
@@ -180,7 +169,7 @@ def _write(table: Table, target: Path, made: dict[str, Any]) -> pd.DataFrame:
             counts[level := min(row["n_diff_intervening"], _MOST_ATTRACTORS)] += 1
             plurals[level] += row["subj_pos"] == "NNS"
         if not counts:
-            raise _NoRows
+            raise InputError(f"none of the {table.tally['sentences']:,} sentences gives a row; are they English?")
         rows = [
             (f"{level}{'+' * (level == _MOST_ATTRACTORS)}", count, count / counts.total(), plurals[level] / count)
             for level, count in sorted(counts.items())

@@ -54,9 +54,8 @@ def fit(
     tracking = Wandb.of(wandb)
     start = None if ckpt_path is None else find_checkpoint(ckpt_path, LAST)
     assembly = Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
-    with folders.chosen(
-        out, Path("runs"), assembly.model.task, not ranks.is_launched(assembly.wants_several)
-    ) as folder:
+    is_rank = ranks.is_launched(assembly.wants_several)
+    with folders.chosen(out, Path("runs"), assembly.model.task, reserve=not is_rank) as folder:
         train(assembly, folder, start, tracking, requeue=out is not None and "SLURM_JOB_ID" in os.environ)
     if ranks.is_first():
         mirror_and_tell(folder, tracking)
@@ -99,17 +98,8 @@ def train(
             require_same_run(folder, run)
             if folders.is_finished(folder):
                 return False
-            machine = {"threads": torch.get_num_threads(), "processes": trainer.world_size}
-            folders.begin(
-                folder,
-                "run",
-                config,
-                **facts,
-                seed=config["seed_everything"],
-                data=data.hashes,
-                **machine,
-                identity=run,
-            )
+            known = {"seed": config["seed_everything"], "data": data.hashes, "threads": torch.get_num_threads()}
+            folders.begin(folder, "run", config, **facts, **known, processes=trainer.world_size, identity=run)
             if data.achieved is not None:
                 folders.write_table(data.achieved, folder / "counts.csv")
             if start and not (folder / LAST).exists():  # the further epochs may never improve on it

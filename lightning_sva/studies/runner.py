@@ -3,7 +3,6 @@
 import logging
 import os
 import pkgutil
-import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -21,12 +20,10 @@ from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import folders
 from lightning_sva.runs.processes.placement import places
 from lightning_sva.runs.processes.signals import RunsFailed, Stopped
-from lightning_sva.runs.processes.workers import Call, share_out, started, together, with_threads
-from lightning_sva.studies.collection import collect
-from lightning_sva.studies.layout import FURTHER, further_tests, is_done, run_folder, stored_runs
-from lightning_sva.studies.recipes import Recipe, Run, load_recipe, typed
-from lightning_sva.studies.reporting import study_report
+from lightning_sva.runs.processes.workers import share_out, started, together, with_threads
+from lightning_sva.studies.recipes import load_recipe, typed
 from lightning_sva.studies.sharing import mirror_study, with_group
+from lightning_sva.studies.work import Work
 
 if TYPE_CHECKING:
     from lightning_sva.runs.processes.cluster import Cluster
@@ -74,79 +71,39 @@ def run_study(
     plan = (plan if data is None else plan.with_data(portable(data))).overridden(set or {}, seeds)
     study = Path(out).expanduser() if out is not None else Path("runs", Path(recipe).stem)
     wanted = plan.runs({axis: [each] if isinstance(each, str) else each for axis, each in (only or {}).items()})
-    runs, began = _with_stored_runs(plan, wanted, study), time.monotonic()
-    further = further_tests(plan)
-    pending = [run for run in wanted if not is_done(study, run, further)]
-    pending += [
-        run for run in runs if run not in wanted and is_done(study, run, {}) and not is_done(study, run, further)
-    ]
-    tracking, cluster = Wandb.of(wandb), _cluster(executor, study, submit or {})
+    work, tracking, cluster = Work(plan, study, wanted), Wandb.of(wandb), _cluster(executor, study, submit or {})
     if tracking and os.environ.get("WANDB_SWEEP_ID"):
         raise InputError("a sweep's trial has one wandb run, but a study needs many; sweep over sva fit")
-    most = 1 if dry_run or cluster else len(pending)
     with ExitStack() as held:
-        pool = held.enter_context(started(places(jobs, most, plan.threads)))
-        facts, identities, devices = together(pool[:1], partial(_in_worker, "check", plan, runs, study, not dry_run))
+        pool = held.enter_context(started(places(jobs, 1 if dry_run or cluster else len(work.pending), plan.threads)))
+        facts, identities, devices = together(
+            pool[:1], partial(_in_worker, "check", plan, work.runs, study, not dry_run)
+        )
         if dry_run:
-            statuses = [{"seed": run.seed, **run.point, "status": _status(study, run, further)} for run in wanted]
-            return pd.DataFrame(statuses)
-        slots = places(jobs, len(pending), plan.threads, devices)
+            return work.statuses()
+        slots = places(jobs, len(work.pending), plan.threads, devices)
+        if executor == "slurm":  # it hands out the GPUs
+            slots = [with_threads(plan.threads)] * (jobs or _SLURM_JOBS)
         if cluster or slots != [worker.environment for worker in pool]:
             held.close()
             pool = [] if cluster else held.enter_context(started(slots))
-        if executor == "slurm":  # it hands out the GPUs
-            slots = [with_threads(plan.threads)] * (jobs or _SLURM_JOBS)
         with folders.claimed(study):
-            if _with_stored_runs(plan, wanted, study) != runs:
-                raise InputError(f"another process has just added runs to {study}; give the command again")
-            earlier_seconds = folders.read_provenance(study).get("seconds", 0)
-            facts |= {"seeds": sorted({run.seed for run in runs}), "seconds": earlier_seconds}
-            version = {run.name: digest(identities[run.name], further) for run in pending}
+            version = {run.name: digest(identities[run.name], work.further) for run in work.pending}
             share = (
                 cluster.sharer(slots, plan.threads * (devices or 1), version) if cluster else partial(share_out, pool)
             )
-            folders.begin(study, "study", plan.as_file(runs), **facts)
+            work.begin(facts, len(slots))
             tracking = tracking and with_group(study, tracking)
-            calls = {
-                run.name: partial(
-                    _in_worker, "train_and_test", run, plan, study.absolute(), further, identities[run.name], tracking
-                )
-                for run in pending
-            }
-            total = len({run.name for run in wanted + pending})
-            log.info(f"{len(pending)} of {total} runs to do, up to {len(slots)} at a time, in {study}")
-            if redone := sum(folders.is_finished(run_folder(study, run) / FURTHER) for run in pending):
-                log.warning(f"Suites, probes or RSA have changed, and replace the earlier ones of {redone} runs")
-            failures = _execute(share, calls)
+            failures = _execute(share, work, identities, tracking)
             held.close()
-            done = [run for run in runs if is_done(study, run, further) and run.name not in failures]
-            if done:
-                results = collect(study, plan, done)
-                missing = [run.name for run in runs if run not in done]
-                folders.amend(study, missing=missing, versions=_versions(study, done), **_probing(study, done))
-                study_report(study).write(study)
-            if not failures:
-                folders.finish(study, seconds=round(earlier_seconds + time.monotonic() - began, 1))
-            if tracking and done:
+            if (results := work.conclude(failures)) is not None and tracking:
                 mirror_study(study, tracking)
-    if failures:
+    if failures or results is None:
         name, error = next(iter(failures.items()))
         kind = InputError if isinstance(error, InputError) else RunsFailed
         raise kind(f"{len(failures)} of {len(wanted)} runs failed. The first, {name}: {error}") from error
     results.attrs["folder"] = str(study)
     return results
-
-
-def _with_stored_runs(recipe: Recipe, wanted: list[Run], study: Path) -> list[Run]:
-    """The wanted runs and those already in the folder, in the grid's order."""
-    if folders.read_provenance(study).get("kind", "study") != "study":
-        raise InputError(f"{study} holds other results (it is no study folder); choose another --out")
-    runs = {run.name: run for run in [*stored_runs(study), *wanted]}
-    labels = {name: list(axis.values) for name, axis in recipe.grid.items()}
-    for run in runs.values():
-        if list(run.point) != list(labels) or any(label not in labels[name] for name, label in run.point.items()):
-            raise InputError(f"{study} holds {run.name}, which is outside this recipe's grid; choose another --out")
-    return sorted(runs.values(), key=lambda run: ([labels[name].index(run.point[name]) for name in labels], run.seed))
 
 
 def _cluster(executor: Executor, study: Path, submit: Mapping[str, Any]) -> "Cluster | None":
@@ -161,8 +118,15 @@ def _cluster(executor: Executor, study: Path, submit: Mapping[str, Any]) -> "Clu
     return Cluster(executor.removeprefix("submitit-"), study / "jobs", options)
 
 
-def _execute(share: Callable[..., None], calls: Mapping[str, Call]) -> dict[str, BaseException]:
-    """Returns the failures."""
+def _execute(
+    share: Callable[..., None], work: Work, identities: Mapping[str, Any], wandb: Wandb | None
+) -> dict[str, BaseException]:
+    """Trains and tests the pending runs, and returns the failures."""
+    shared = work.recipe, work.study.absolute(), work.further
+    calls = {
+        run.name: partial(_in_worker, "train_and_test", run, *shared, identities[run.name], wandb)
+        for run in work.pending
+    }
     failures: dict[str, BaseException] = {}
 
     def report(name: str, error: BaseException | None) -> None:
@@ -179,23 +143,3 @@ def _execute(share: Callable[..., None], calls: Mapping[str, Call]) -> dict[str,
 def _in_worker(job: str, *arguments: object) -> Any:
     """Calls a function of `jobs.py` by name, so that this process never has to import torch."""
     return pkgutil.resolve_name(f"lightning_sva.studies.jobs:{job}")(*arguments)
-
-
-def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
-    """The versions that trained the runs, which an upgrade between two calls leaves different."""
-    used = pd.DataFrame([folders.read_provenance(run_folder(study, run))["versions"] for run in runs])
-    return {name: " and ".join(used[name].dropna().unique()) for name in used}
-
-
-def _probing(study: Path, runs: list[Run]) -> dict[str, Any]:
-    """What the probed runs' provenances have in common."""
-    found = (folders.read_provenance(run_folder(study, run) / FURTHER).get("probing") for run in runs)
-    if not (probed := list(filter(None, found))):
-        return {}
-    first = probed[0] | {"notices": list(dict.fromkeys(notice for each in probed for notice in each["notices"]))}
-    del first["unknown_share"], first["options"]["seed"]
-    return {"probing": first}
-
-
-def _status(study: Path, run: Run, further: Mapping[str, Any]) -> str:
-    return "finished" if is_done(study, run, further) else "interrupted" if run_folder(study, run).exists() else "new"
