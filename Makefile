@@ -8,7 +8,7 @@ demo: $(READY)
 	$(BIN)/sva study demo --out runs/demo
 
 test: $(READY)
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 test-gpu: $(READY)
 	$(BIN)/pytest -q -m gpu

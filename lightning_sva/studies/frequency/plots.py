@@ -5,15 +5,16 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, panel_grid
+from lightning_sva.studies.frequency.views import TEST_SETS
 
 BASELINES = {"accuracy_frequent_form": "more frequent form", "accuracy_frequent_pair": "more frequent pair"}
 
-_SETS, _PAIRS, _GREYS = ("natural", "nonce"), ("seen", "unseen"), ("#9aa2a8", "#cfd4d8")
+_PAIRS, _GREYS = ("seen", "unseen"), ("#9aa2a8", "#cfd4d8")
 
 
 def errors_by_pair(rows: pd.DataFrame) -> Figure:
     """The baselines are those on the first learner's items."""
-    figure, panels = panel_grid([""], _SETS, "subject and verb in training", "error")
+    figure, panels = panel_grid([""], TEST_SETS, "subject and verb in training", "error")
     learners = rows["learner"].unique().tolist()
     bars = [(name, name, "accuracy", COLOURS[index % len(COLOURS)]) for index, name in enumerate(learners)]
     bars += [
@@ -44,7 +45,7 @@ def accuracy_along(
     rows: pd.DataFrame, column: str, ticks: dict[float, str], x_label: str, learners: list[str]
 ) -> Figure:
     """Over a logarithmic axis."""
-    figure, panels = panel_grid([""], _SETS, x_label, "accuracy")
+    figure, panels = panel_grid([""], TEST_SETS, x_label, "accuracy")
     for (_, test_set), panel in panels.items():
         for index, learner in enumerate(learners):
             own, colour = (
@@ -59,7 +60,7 @@ def accuracy_along(
                 panel.plot(rarer[column], rarer["balanced"], "--", color=colour, linewidth=1, label=label)
         panel.axhline(0.5, linestyle=":", color="#7d868d", linewidth=1, label="chance")
         panel.set(xscale="log", ylim=(0, 1.02))
-        panel.set_xticks(list(ticks), list(ticks.values()), fontsize=7 if len(ticks) > 7 else None)
+        panel.set_xticks(list(ticks), list(ticks.values()), rotation=45 * (len(ticks) > 7))
         panel.minorticks_off()
     add_legend(figure)
     return figure

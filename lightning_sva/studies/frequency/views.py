@@ -9,11 +9,13 @@ from lightning_sva.report.wording import name_of
 from lightning_sva.studies.findings import Findings
 
 CORPUS = "corpus"  # the axis along which the counts vary; any other names the model
+# Half of the nonce sentences have attractors, so a model that follows the nearest noun scores a half with any verb.
+TEST_SETS = ("natural", "nonce", "nonce, no attractor")
 
 
 @dataclass(frozen=True)
 class Views:
-    """Each view has the column `learner`, and one row per measurement over all sentences of a test set."""
+    """Each view has the column `learner`, and one row per measurement on each of `TEST_SETS`."""
 
     findings: Findings
 
@@ -21,7 +23,9 @@ class Views:
     def rows(self) -> pd.DataFrame:
         summary, axes = self.findings.summary, [axis for axis in self.findings.axes if axis != CORPUS]
         learners = [", ".join(name_of(row[axis]) for axis in axes) or "model" for row in summary.to_dict("records")]
-        return summary.assign(learner=learners, **{CORPUS: summary.get(CORPUS, "")}).query("attractors == 'all'")
+        rows = summary.assign(learner=learners, **{CORPUS: summary.get(CORPUS, "")})
+        plain = rows.query("test_set == 'nonce' and attractors == '0'").assign(test_set=TEST_SETS[2])
+        return pd.concat([rows.query("attractors == 'all'"), plain], ignore_index=True)
 
     @cached_property
     def pairs(self) -> pd.DataFrame:
