@@ -77,7 +77,9 @@ def _against_gold(workload: Workload) -> None:
     mine(*files, out=scratch / "gold.tsv")
     trees = (tree for file in files for tree in gold_trees(file))
     true = {"".join(tree.words[a : b + 1]).lower() for tree in trees for a, b in Rules().dependencies(tree)}
-    print_row("attractors", "distinct gold rows", "spaCy's rows", "precision", "recall", "a gold dependency", header=True)
+    print_row(
+        "attractors", "distinct gold rows", "spaCy's rows", "precision", "recall", "a gold dependency", header=True
+    )
     tables = [_read(scratch / name) for name in ("gold.tsv", "parsed.tsv")]
     for name, least in (("any", 0), ("1 or more", 1)):
         gold, found = (_stretches(table[table["n_diff_intervening"] >= least]) for table in tables)
