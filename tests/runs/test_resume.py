@@ -100,7 +100,9 @@ def test_a_crash_costs_the_batches_since_the_last_epoch_or_the_last_minutes(
     assert_same_run(tmp_path / "cut", tmp_path / "whole")
 
 
-def test_further_epochs_can_be_interrupted_too(config, steps, tmp_path):
+def test_further_epochs_can_be_interrupted_too(config, steps, tmp_path, request):
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores Ctrl-C
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     sva.fit(config, {"trainer.max_epochs": 1}, out=tmp_path / "start")
     more = {"trainer.max_epochs": 3, "trainer.enable_progress_bar": False}
     sva.fit(more, ckpt_path=tmp_path / "start", out=tmp_path / "whole")
