@@ -44,6 +44,15 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
+def visible_files(folder: Path) -> list[Path]:
+    """A folder's files at any depth, in order, without hidden ones and those in hidden folders."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not any(name.startswith(".") for name in path.relative_to(folder).parts) and path.is_file()
+    ]
+
+
 def sha256(path: Path) -> str:
     """The hash of a file's bytes."""
     with path.open("rb") as file:
@@ -67,6 +76,11 @@ def replacing(target: Path) -> Iterator[Path]:
         raise cannot_write(target, error) from None
     finally:
         _remove(draft)
+
+
+def require_new(target: Path) -> None:
+    if target.exists():
+        raise InputError(f"{target} exists; choose another --out")
 
 
 def cannot_write(path: Path, error: OSError) -> InputError:

@@ -167,3 +167,8 @@ def scramble(numbers: Array) -> Array:
     numbers = (numbers ^ (numbers >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     numbers = (numbers ^ (numbers >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return np.asarray(numbers ^ (numbers >> np.uint64(31)))
+
+
+def uniform_draws(keys: Array) -> Array:
+    """For each 64-bit key, a number in [0, 1) that looks random and depends on the key alone."""
+    return np.asarray((scramble(keys) >> np.uint64(11)) / 2**53)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from datamodules.sequences import Array, scramble, word_codes
+from datamodules.sequences import Array, uniform_draws, word_codes
 
 Split = Literal["train", "validation", "test", "predict"]
 
@@ -28,7 +28,7 @@ def split_by_key(keys: Array, *, test_share: float, validation_share: float, see
     `validation_share` is a share of what the test split leaves.
     """
     salt = word_codes([str(seed)])
-    draws = (scramble(keys ^ salt) >> np.uint64(11)) / 2**53
+    draws = uniform_draws(keys ^ salt)
     order = np.argsort(draws, kind="stable")
     bounds = [test_share, test_share + (1 - test_share) * validation_share]
     test, validation, train = np.split(order, np.searchsorted(draws[order], bounds))

@@ -23,11 +23,11 @@ class Occurrences:
 
     def of(self, words: Iterable[str]) -> sparse.csc_array:
         """(sentences, words): how often each sentence has each."""
-        return self.table[:, [self.ids.get(word.lower(), self.absent) for word in words]]
+        return self.table[:, [self._column(word) for word in words]]
 
     def counts(self, words: Iterable[str]) -> Array:
         totals = self.table.sum(0)
-        return np.array([totals[self.ids.get(word.lower(), self.absent)] for word in words], np.int64)
+        return np.array([totals[self._column(word)] for word in words], np.int64)
 
     def sentences_with(self, first: str, second: str) -> Array:
         """The numbers of the sentences that have both words, anywhere."""
@@ -41,8 +41,11 @@ class Occurrences:
         is_single = self.of(words).sum(1) == 1
         return [found[is_single[found]] for found in map(self._sentences, words)]
 
+    def _column(self, word: str) -> int:
+        return self.ids.get(word.lower(), self.absent)
+
     def _sentences(self, word: str) -> Array:
-        index = self.ids.get(word.lower(), self.absent)
+        index = self._column(word)
         return np.asarray(self.table.indices[self.table.indptr[index] : self.table.indptr[index + 1]])
 
 

@@ -75,7 +75,7 @@ class FrequencyDataModule(LinzenDataModule):
 
 
 def _verbs_by_rising_count(train: Corpus, found: Occurrences, least: int) -> list[Forms]:
-    """Those whose singular is mostly a verb: "reports" and "needs" would get their counts as nouns."""
+    """Those whose singular is mostly a verb: a form that is mostly a noun would get its count as one."""
     marked, foils, plural = train.words.at(train["verb"]), train["foil"], train["plural"]
     pairs = np.unique(np.where(plural[:, None], np.c_[foils, marked], np.c_[marked, foils])[foils != NO_VALUE], axis=0)
     totals = found.table.sum(0)

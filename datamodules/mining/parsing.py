@@ -9,7 +9,7 @@ from typing import Any
 from datamodules.agreement.rows import Parsed
 from datamodules.errors import InputError
 from datamodules.mining.dependencies import Harvest, Rules, could_agree
-from datamodules.treebanks.spacy_labels import load_pipeline
+from datamodules.treebanks.spacy_labels import heads_of, load_pipeline
 
 _BOUNDARY = re.compile(
     r"""[.!?]["'\u201d\u2019)\]]* (?=["'\u201c\u2018(\[]?[A-Z0-9\u00c0-\u00de])|(?<= )[.!?] (?=\w)"""
@@ -92,7 +92,7 @@ def miner(model: str) -> Miner:
 
 def as_parsed(sentence: Any) -> Parsed:
     """From a span of spaCy's."""
-    heads = [0 if word.head.i == word.i else word.head.i - sentence.start + 1 for word in sentence]
+    heads = heads_of(sentence)
     return Parsed(
         [word.text for word in sentence], [word.tag_ for word in sentence], heads, [word.dep_ for word in sentence]
     )

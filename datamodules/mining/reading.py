@@ -11,7 +11,7 @@ from typing import Literal
 from datamodules.agreement.corpus import PENN_TAGS
 from datamodules.agreement.rows import Parsed
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.files import read_lines, visible_files
 from datamodules.sources import locate
 from datamodules.treebanks.annotated import Annotated
 from datamodules.treebanks.conllu_format import read_conllu
@@ -90,8 +90,7 @@ def _json_texts(path: Path, lines: Iterable[str]) -> Iterator[str]:
 
 def _in_folder(folder: Path) -> dict[Path, Layout]:
     """Its text files at any depth; if it has CoNLL-U, only those."""
-    inside = [each for each in sorted(folder.rglob("*")) if each.is_file()]
-    inside = [each for each in inside if not any(part.startswith(".") for part in each.relative_to(folder).parts)]
+    inside = visible_files(folder)
     files = {each: _layout(each) for each in inside if _DATA_NAME.fullmatch(each.name)}
     files = {file: layout for file, layout in files.items() if layout == CONLLU} or files
     if not files:

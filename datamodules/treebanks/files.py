@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.files import read_lines, visible_files
 from datamodules.splits import part_named
 from datamodules.treebanks.treebank import Part
 
@@ -33,11 +33,8 @@ def treebank_files(path: Path) -> dict[Path, Format]:
         return {path: file_format(path)}
     files = {
         file: file_format(file)
-        for file in sorted(path.rglob("*"))
-        if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT)
-        and file.is_file()
-        and not _NO_DATA.match(file.name)
-        and not any(name.startswith(".") for name in file.relative_to(path).parts)
+        for file in visible_files(path)
+        if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT) and not _NO_DATA.match(file.name)
     }
     if not files:
         raise InputError(f"{path}: the folder has no file that ends in {', '.join([*_SUFFIXES, *_BY_CONTENT])}")

@@ -44,8 +44,12 @@ def label_text(path: Path, lines: Iterable[str], pipeline: Any) -> Iterator[Anno
                 "deprel": [word.dep_ for word in words],
                 **feature_columns("feats", [str(word.morph) for word in words]),
             }
-            heads = [0 if word.head.i == word.i else word.head.i - words.start + 1 for word in words]
-            yield Annotated(path, line, "", [word.text for word in words], labels, heads)
+            yield Annotated(path, line, "", [word.text for word in words], labels, heads_of(words))
+
+
+def heads_of(sentence: Any) -> list[int]:
+    """For a span of spaCy's, each word's head as CoNLL-U numbers it: from 1, and 0 for the root."""
+    return [0 if word.head.i == word.i else word.head.i - sentence.start + 1 for word in sentence]
 
 
 def _paragraphs(path: Path, lines: Iterable[str]) -> Iterator[tuple[str, int]]:

@@ -15,13 +15,19 @@ from torch.overrides import TorchFunctionMode
 
 # Below this many multiplications, oneDNN's set-up costs more than its kernel saves.
 _SMALLEST = 1 << 21
-_ROWS_STEP = 32
+_ROWS_STEP = 32  # oneDNN sets up anew for each shape, so there should be few
 _ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def is_plain_float32(x: Tensor) -> bool:
     """Whether arithmetic on `x` is float32 throughout, which the hand-derived gradients assume."""
     return x.dtype == torch.float32 and not torch.is_autocast_enabled(x.device.type)
+
+
+def padded_rows(x: Tensor) -> Tensor:
+    """`x` (rows, ...) with zeros below it, up to one of a few counts of rows."""
+    padding = -len(x) % _ROWS_STEP
+    return F.pad(x, (0, 0) * (x.ndim - 1) + (0, padding)) if padding else x
 
 
 def product(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -77,8 +83,7 @@ class FewShapes(FastProducts):
         return super().__torch_function__(func, types, args, kwargs)
 
     def multiply(self, x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        padding = -len(x) % _ROWS_STEP * _suits_onednn(x, weight)
-        return product(F.pad(x, (0, 0, 0, padding)) if padding else x, weight, bias)[: len(x)]
+        return product(padded_rows(x) if _suits_onednn(x, weight) else x, weight, bias)[: len(x)]
 
 
 def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
@@ -90,9 +95,8 @@ def linear(x: Tensor, layer: nn.Linear) -> Tensor:
     rows = x.flatten(0, -2)
     if not _suits_onednn(rows, layer.weight):
         return F.linear(x, layer.weight, layer.bias)
-    padding = -len(rows) % _ROWS_STEP
-    result: Tensor = _Linear.apply(F.pad(rows, (0, 0, 0, padding)) if padding else rows, layer.weight, layer.bias)
-    return (result[: len(rows)] if padding else result).view(*x.shape[:-1], -1)
+    result: Tensor = _Linear.apply(padded_rows(rows), layer.weight, layer.bias)
+    return (result[: len(rows)] if len(result) > len(rows) else result).view(*x.shape[:-1], -1)
 
 
 class _Linear(torch.autograd.Function):

@@ -12,12 +12,11 @@ from lightning_sva.networks.cells import Cell
 from lightning_sva.networks.fused import fused_is_fastest, fused_scan, has_fused_scan
 from lightning_sva.networks.kernels import compile_step
 from lightning_sva.networks.lookup import find_cell
-from lightning_sva.networks.products import is_plain_float32, product
+from lightning_sva.networks.products import is_plain_float32, padded_rows, product
 from lightning_sva.networks.scan import CompiledScan, plain_scan
 
 # Words times hidden units from which compiled steps repay the second or two that loading them takes.
 _WORTH_COMPILING = 20_000_000
-_ROWS_STEP = 32  # oneDNN sets up anew for each shape, so there should be few
 
 
 class RecurrentNetwork(Network):
@@ -152,7 +151,7 @@ class RecurrentNetwork(Network):
                 if words is None:
                     return scan(inputs)
                 distinct, places = words.unique(return_inverse=True)  # about a quarter of a batch's words
-                return scan(self.embedding(F.pad(distinct, (0, -len(distinct) % _ROWS_STEP))), places)
+                return scan(self.embedding(padded_rows(distinct)), places)
         return fused_scan(cell, inputs) if has_fused_scan(cell) else plain_scan(cell, inputs)
 
 

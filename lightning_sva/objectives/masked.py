@@ -8,7 +8,7 @@ from torch import Tensor
 
 from datamodules.batches import Batch
 from datamodules.errors import InputError, require_share
-from datamodules.sequences import scramble
+from datamodules.sequences import scramble, uniform_draws
 from datamodules.vocabulary import SPECIALS
 from lightning_sva.objectives.base import Objective, Scores, is_word
 from lightning_sva.objectives.word_loss import (
@@ -101,5 +101,5 @@ class MaskedLanguageModel(Objective):
         """
         salt = np.random.SeedSequence([self._seed, self.current_epoch]).generate_state(3, np.uint64)[:, None, None]
         rows = scramble(batch.item.cpu().numpy().astype(np.uint64)[:, None] + salt)
-        numbers = scramble(rows + np.arange(batch.words.shape[1], dtype=np.uint64))
-        return torch.from_numpy((numbers >> np.uint64(11)) / 2**53).to(batch.words.device)
+        draws = uniform_draws(rows + np.arange(batch.words.shape[1], dtype=np.uint64))
+        return torch.from_numpy(draws).to(batch.words.device)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from datamodules.errors import InputError, require_at_least
-from datamodules.files import write_text
+from datamodules.files import cannot_write, require_new, write_text
 from datamodules.frequency import nonce
 from datamodules.suites.catalog import Knows, load_suite
 from datamodules.suites.suite import RegionSuite
@@ -40,12 +40,11 @@ def export_data(
     formats = (".tsv", ".conllu", ".ptb") if text == CORPUS else (".csv", ".tsv", ".jsonl")
     if path.suffix not in formats:
         raise InputError(f"{path}: {text} is written as {', '.join(formats)}")
-    if path.exists():
-        raise InputError(f"{path} exists; choose another --out")
+    require_new(path)
     try:
         return _corpus(path, size, seed, narrow_to) if text == CORPUS else _pairs(text, path, size, seed, narrow_to)
     except OSError as error:
-        raise InputError(f"{path}: cannot write there: {error.strerror}") from None
+        raise cannot_write(path, error) from None
 
 
 def intervene(
@@ -76,8 +75,7 @@ def intervene(
     require_at_least(0, seed=seed)
     if not plan.forms and not withhold:
         raise InputError("give a count, a ratio, or a pair to withhold")
-    if path.exists():
-        raise InputError(f"{path} exists; choose another --out")
+    require_new(path)
     achieved = rewrite(corpus_file(os.fspath(corpus)), path, plan, seed)
     write_table(achieved, path.with_name(f"{path.name}.counts.csv"))
     return achieved

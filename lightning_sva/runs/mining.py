@@ -20,7 +20,7 @@ from tqdm.auto import tqdm
 from datamodules.agreement.rows import LINZEN_COLUMNS
 from datamodules.cache import code_version, digest, locked
 from datamodules.errors import InputError, require_at_least
-from datamodules.files import sha256, write_text, writing_text
+from datamodules.files import require_new, sha256, write_text, writing_text
 from datamodules.mining.dependencies import Harvest, Rules
 from datamodules.mining.parsing import miner
 from datamodules.mining.reading import CONLLU, Layout, gold_trees, input_files, paragraphs
@@ -75,14 +75,14 @@ def mine(
         file.stat().st_size * (3 if file.suffix == ".gz" else 1) for file, layout in files.items() if layout != CONLLU
     )
     model = os.path.expanduser(spacy_model)
-    _require_new(target)
+    require_new(target)
     log.info(
         "Reading " + ", ".join(f"{count:,} file(s) as {layout}" for layout, count in Counter(files.values()).items())
     )
     with started(cpu_places(jobs, -(-text_bytes // _CHARACTERS_AT_ONCE)), "spacy") as workers:
         pipeline = together(workers, partial(_describe, model)) if workers else None
         with locked(parts / ".lock", wait=False):
-            _require_new(target)
+            require_new(target)
             table = Table(_harvest(files, parts, workers, model, pipeline, rules), vocabulary_size, min_attested, seed)
             made = {
                 "labels": "model-labelled by spaCy" if workers else "from the treebank",
@@ -94,11 +94,6 @@ def mine(
             found = _write(table, target, made)
             shutil.rmtree(parts)
     return found
-
-
-def _require_new(target: Path) -> None:
-    if target.exists():
-        raise InputError(f"{target} exists; choose another --out")
 
 
 def _describe(model: str) -> tuple[str, str]:
