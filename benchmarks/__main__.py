@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import commands, mining, probing, scaling, scoring, study, training
+from benchmarks import ablation, commands, mining, probing, scaling, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
 PARTS = {
@@ -18,6 +18,7 @@ PARTS = {
     "scaling": scaling.run,
     "scoring": scoring.run,
     "probing": probing.run,
+    "ablation": ablation.run,
     "mining": mining.run,
     "commands": commands.run,
 }

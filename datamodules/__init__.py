@@ -9,6 +9,7 @@ _HOMES = {
     "FrequencyDataModule": "datamodules.frequency.module",
     "LinzenDataModule": "datamodules.agreement.modules",
     "MarvinLinzenDataModule": "datamodules.suites.module",
+    "MemorizationDataModule": "datamodules.memorization.module",
     "ParallelDataModule": "datamodules.parallel.module",
     "SimplifiedLinzenDataModule": "datamodules.agreement.modules",
     "TextDataModule": "datamodules.text.module",

@@ -1,6 +1,6 @@
 """Examples, and their way into batches of nearly equal length."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -11,7 +11,9 @@ from torch import Tensor
 from datamodules.sequences import Array, Sequences
 from datamodules.vocabulary import PAD
 
-Task = Literal["lm", "mlm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation"]
+Task = Literal[
+    "lm", "mlm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation", "recall"
+]
 
 
 class Batch(NamedTuple):
@@ -51,12 +53,14 @@ class Examples:
         columns: one array for each of `Batch`'s fields from `item` on that the data has.
         group: so many consecutive examples are equally long and share a batch: 2 for a sentence and its twin.
         sequences: like `columns`, for the fields that are sequences.
+        redraw: gives a training epoch its own examples: as many, and as long.
     """
 
     words: Sequences
     columns: dict[str, Array] = field(default_factory=dict)
     group: int = 1
     sequences: dict[str, Sequences] = field(default_factory=dict)
+    redraw: "Callable[[np.random.Generator], Examples] | None" = None
 
     def batch(self, rows: Array, is_filler: bool = False) -> Batch:
         arrays = {"words": self.words.padded(rows, PAD), "lengths": self.words.lengths[rows]}
@@ -102,12 +106,13 @@ class Loader:
 
     def __iter__(self) -> Iterator[Batch]:
         # Lightning starts the iterator before it sets the epoch; a generator reads the epoch only at its first batch.
-        groups, batches = np.arange(len(self.group_lengths)), np.arange(len(self))
+        examples, groups, batches = self.examples, np.arange(len(self.group_lengths)), np.arange(len(self))
         if self.seed is None:
             batches = batches[::-1]  # the longest first, so that each batch fits in the memory of the one before
         else:
             random = np.random.default_rng([self.seed, self.epoch])
             groups, batches = random.permutation(groups), random.permutation(batches)
+            examples = examples.redraw(random) if examples.redraw else examples
         groups = groups[np.argsort(self.group_lengths[groups], kind="stable")]
         size, members = self.groups_per_batch, np.arange(self.examples.group)
         first = self._resume_at.pop(self.epoch, 0)
@@ -115,4 +120,4 @@ class Loader:
             self._batches_given, whole = count, groups[batch * size : (batch + 1) * size]
             is_filler = self.rank >= len(whole)
             chosen = whole[:1] if is_filler else whole[self.rank :: self.ranks]
-            yield self.examples.batch((chosen[:, None] * len(members) + members).ravel(), is_filler)
+            yield examples.batch((chosen[:, None] * len(members) + members).ravel(), is_filler)

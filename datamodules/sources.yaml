@@ -26,6 +26,32 @@ wikitext2:
   files:
     test.txt: d790b833ef8cf03a90db7bf1271b7520b83c45ce07ba3c1a9699df81e239eca0
     valid.txt: f0737ed31fc1329026e95cb8b98e19c2a182c39c240ab909dc31abf2f8af58e8
+enwiki_2018:
+  description: raw text of 1,321 Wikipedia articles, 3.3 million words
+  credit: Wikipedia contributors
+  licence: CC BY-SA, as Wikipedia's text
+  url: https://raw.githubusercontent.com/JohanMadsen/02807_Project/acb54d6bfce26289b151b0b1a91ed74acbaf6774/Data/Dataset1/{name}
+  files:
+    AA/wiki_00: 17764f50795d2ef0ab64f7da82522b2fb083dbb29a28a9f5e2279172cc681b14
+    AA/wiki_01: 55a47cf96fc526ee1314703e4bddcd2c6fae670302ed94868b5d07f3c5647aab
+    AA/wiki_02: b77bb02684dcb1ef7ffe861b046595781a60a2e4921e911d8dd20fc595fd959d
+    AA/wiki_03: 3efb1b0ad7aa26a4ef727e92cc4278596baccec2ceebefd6a15af70539399ad7
+    AA/wiki_04: b3c3494b7626b50642149fe63610fa24272481ca396a0276d9c72b851f3db1bd
+    AA/wiki_05: 821632311e12f0da9d28d249956b123ff78722a9a0cfd52fc226d1b28c449588
+    AA/wiki_06: a7561be4d7aea7f64684b82f289eeb2762630da935df0ccfde60ce1bcf57a180
+    AA/wiki_07: c1145a9b7b01bebb6f9322cac4e07f60cc47e284e4f8da4241dce113fd816c96
+    AA/wiki_08: 72492d3bbd22e5fbd0a8ee86c7695d5000dda0b08ff8c78700a3450ed7e11982
+    AA/wiki_09: d9c5f95f7beddb74378cb57698e3d879afb67873d50c58c5803aa62cdad81680
+    AA/wiki_10: 5df2d1f8424771a9c5e045d8fd998142d1c4939a65cf1f2ef99e26105356349b
+    AA/wiki_11: 77e100f40f27332e54e26d834b7089c411bc6a8bd12e9e29a726c8c761dc3a1c
+    AA/wiki_12: 90562380a2c5296052309b90d9afb03f942853d9124aef3c8994f9ed6c264cae
+    AA/wiki_13: fd675186a4f35c295452625bb33fccf252a613b3c7df97161b366d6ca651bc61
+    AA/wiki_14: 83a2b6147b18ac8be12b8fce50813cc5b298376165a62bd9b67279881530525f
+    AA/wiki_15: 0b6bfecbdaa0e80baf541e862ac47c1dc238a4c79248480b7298708f517ecffa
+    AA/wiki_16: b881eedb283db8031bbc93ba91e272066329dbf1599c3669bdc5fd3c5e566819
+    AA/wiki_17: 2dfbfc75b07ee0141559adc9cedd8b60c2d64b6d9cdc966b9c00d6fb60837f92
+    AA/wiki_18: 1daedbeb78ab6a062c21ab6201679d82bfb547e1f70c04fe9aacaaddbf3d9c15
+    AA/wiki_19: b14d65b5dfdeec5e6ac66d331a8eeee4dccc7ea2760d4417d687e037048b5823
 marvin_linzen:
   description: constructed minimal pairs, as released with the paper
   credit: Marvin & Linzen 2018

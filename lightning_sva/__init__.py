@@ -15,6 +15,8 @@ _HOMES = {
     "load_scorer": "lightning_sva.runs.models",
     "probe": "lightning_sva.runs.probing",
     "load_encoder": "lightning_sva.runs.models",
+    "inspect": "lightning_sva.runs.inspection",
+    "trace": "lightning_sva.runs.inspection",
     "load_treebank": "datamodules.treebanks.catalog",
     "WordEncoder": "probes.protocols",
     "Scorer": "lightning_sva.scoring.scorers.base",

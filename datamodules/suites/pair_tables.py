@@ -12,7 +12,7 @@ from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, Suite, tidy
 from datamodules.tables.delimited import read_delimited
-from datamodules.tables.header import Rows, column_name
+from datamodules.tables.header import Rows, column_name, unguarded
 from datamodules.tables.workbooks import read_sheets
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,6 @@ MAX_COLUMNS = 200
 _SENTENCES = ("good", "bad")
 _JUDGEMENT = re.compile(r"[*?#%]* ?")
 _STARRED_WORD = re.compile(r"(?<= )\*(?=\w)")
-_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")  # as in the project's own CSV files
 _BLIMP = {"sentence_good": "good", "sentence_bad": "bad", "uid": "paradigm", "linguistics_term": "phenomenon"}
 # Columns of the output. A user's column of such a name is kept as input_NAME.
 _TAKEN = (
@@ -83,7 +82,7 @@ def _records(path: str | Path, header: list[str], rows: Rows) -> Iterator[Record
     for line, row in rows:
         if row[0].strip().lower() != header[0] or [column_name(cell) for cell in row] != header:  # a header, repeated
             cells = zip(names, header, row + [""] * len(names), strict=False)
-            yield line, {name: _FORMULA_GUARD.sub("", cell) for name, given, cell in cells if given or cell.strip()}
+            yield line, {name: unguarded(cell) for name, given, cell in cells if given or cell.strip()}
 
 
 def _json_records(path: Path) -> Iterator[Record]:

@@ -10,6 +10,8 @@ HEADER_WITHIN_LINES = 50
 
 Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 
+_FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+
 
 def column_name(cell: str) -> str:
     """A name in lower case, with underscores for spaces and hyphens."""
@@ -39,3 +41,8 @@ def filled_rows(path: str | Path, rows: Rows, header: list[str]) -> Rows:
 
 def misfit(path: str | Path, line: int, row: list[str], header: list[str]) -> InputError:
     return InputError.at(path, line, f"the row has {len(row)} cells, but the header has {len(header)}")
+
+
+def unguarded(cell: str) -> str:
+    """Without the ' that the project's own CSV files put before text that would run as a formula."""
+    return _FORMULA_GUARD.sub("", cell)

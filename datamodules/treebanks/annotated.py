@@ -19,6 +19,7 @@ class Annotated:
         labels: by the column's name, one label per word; None where a word has none.
         heads: each word's head, counted from 1; 0 for the root.
         predicates: each predicate's place, counted from 0, and the BIO tags of its arguments.
+        phrases: each one's first word, counted from 0, and one past its last.
     """
 
     path: Path
@@ -28,6 +29,7 @@ class Annotated:
     labels: dict[str, Sequence[str | None]]
     heads: Sequence[int] | None = None
     predicates: Sequence[tuple[int, list[str]]] = field(default_factory=list)
+    phrases: Sequence[tuple[int, int]] = ()
 
     def fault(self, cause: str) -> InputError:
         start = " ".join(self.words[:6])[:80] + " ..." * (len(self.words) > 6)

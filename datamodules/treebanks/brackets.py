@@ -1,4 +1,4 @@
-"""Reads Penn Treebank brackets into each word's tag and the three phrase labels above it."""
+"""Reads Penn Treebank brackets into each word's tag, the three phrase labels above it, and the phrases' spans."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -51,14 +51,18 @@ def read_brackets(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
 def parse_tree(path: Path, line: int, text: str) -> Annotated:
     """Drops the outer wrapper, traces and function tags, and undoes escapes. A unary chain counts as levels."""
     words, tags, above = list[str](), list[str](), list[tuple[str, ...]]()
-    sentence = Annotated(path, line, "", words, {"xpos": tags})
+    phrases, starts = list[tuple[int, int]](), list[int]()
+    sentence = Annotated(path, line, "", words, {"xpos": tags}, phrases=phrases)
     try:
         tree = Tree.fromstring(text.replace(" \\)", " \\ )"))
     except ValueError as error:
         raise InputError.at(path, line, f"the tree is malformed: {str(error).splitlines()[0][:200]}") from None
-    waiting = [(tree, (NO_ANCESTOR,) * len(ANCESTORS), True)]
+    waiting: list[tuple[Tree, tuple[str, ...], bool] | None] = [(tree, (NO_ANCESTOR,) * len(ANCESTORS), True)]
     while waiting:
-        node, ancestors, outermost = waiting.pop()
+        if (entry := waiting.pop()) is None:  # a phrase ends here
+            phrases.append((starts.pop(), len(words)))
+            continue
+        node, ancestors, outermost = entry
         label, leaves = node.label(), [child for child in node if isinstance(child, str)]
         if not node or (leaves and len(node) > 1):
             shown = " ".join([label, *leaves])[:80]
@@ -73,7 +77,8 @@ def parse_tree(path: Path, line: int, text: str) -> Annotated:
         elif label in _WRAPPERS or not (phrase := _PHRASE.match(label)):
             raise sentence.fault("has a root or a nameless node inside it; a bracket is missing")
         else:
-            waiting += [(child, (phrase[0], *ancestors[:-1]), False) for child in reversed(node)]
+            starts.append(len(words))
+            waiting += [None, *((child, (phrase[0], *ancestors[:-1]), False) for child in reversed(node))]
     sentence.labels.update(zip(ANCESTORS, zip(*above, strict=True), strict=False))
     return sentence
 

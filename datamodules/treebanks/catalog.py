@@ -134,7 +134,7 @@ def _joined(read_arcs: Reader, read_trees: Reader) -> Iterator[Annotated]:
         if len(arcs.words) != len(tree.words) or _letters(arcs) != _letters(tree):
             raise arcs.fault(f"has other words than its tree in {tree.path}, line {tree.line}")
         filled = {name: labels for name, labels in arcs.labels.items() if any(labels)}
-        yield replace(arcs, labels=tree.labels | filled)
+        yield replace(arcs, labels=tree.labels | filled, phrases=tree.phrases)
 
 
 def _letters(sentence: Annotated) -> list[str]:

@@ -45,6 +45,7 @@ class Skeletons:
             sentence,
             labels=sentence.labels | {name: tree.labels[name] for name in ANCESTORS},
             predicates=list(zip(places, map(_bio_tags, spans), strict=True)),
+            phrases=tree.phrases,
         )
 
 

@@ -46,6 +46,7 @@ class Treebank:
         names: each sentence's identifier, or else its file and line.
         parts: for each sentence, the index in `PARTS` that its file's name gives.
         heads: for each word, counted from 1; 0 for the root, and `NO_HEAD` in a sentence without arcs.
+        phrases: (n, 3): a sentence's number, in rising order, and one of its `Annotated.phrases`.
         hashes: the SHA-256 of each file, by name.
         notices: what a reader of results on it must know, such as that it is model-labelled.
     """
@@ -60,6 +61,7 @@ class Treebank:
     predicates: Predicates
     hashes: dict[str, str] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+    phrases: Array = field(default_factory=lambda: np.zeros((0, 3), np.int32))
 
     def __len__(self) -> int:
         return len(self.words)
@@ -139,13 +141,25 @@ class Treebank:
             owners, positions, Sequences.of_lengths(arrays["roles"], words.lengths[owners]), arrays["role_classes"]
         )
         types, names, parts, heads = (arrays[key] for key in ("types", "names", "parts", "heads"))
-        return cls(name, words, types, names, parts, heads, columns, predicates, hashes, notices)
+        return cls(
+            name,
+            words,
+            types,
+            names,
+            parts,
+            heads,
+            columns,
+            predicates,
+            hashes,
+            notices,
+            arrays["phrases"].reshape(-1, 3),
+        )
 
 
 def as_arrays(sentences: Iterable[tuple[Part, Annotated]]) -> Arrays:
     """Checks the sentences and packs them one by one, at a few bytes for each word and label."""
     types, roles, names = TypeTable(), TypeTable(), list[str]()
-    flat = {name: array("i") for name in ("words", "lengths", "parts", "heads", "predicates", "roles")}
+    flat = {name: array("i") for name in ("words", "lengths", "parts", "heads", "predicates", "roles", "phrases")}
     columns = defaultdict[str, tuple[Any, Any, TypeTable]](lambda: (array("q"), array("i"), TypeTable()))
     for part, sentence in sentences:
         sentence.check()
@@ -158,6 +172,7 @@ def as_arrays(sentences: Iterable[tuple[Part, Annotated]]) -> Arrays:
         for position, tags in sentence.predicates:
             flat["predicates"].extend([len(names), position])
             flat["roles"].extend(map(roles.add, tags))
+        flat["phrases"].extend(number for span in sentence.phrases for number in (len(names), *span))
         flat["words"].extend(map(types.add, sentence.words))
         flat["heads"].extend(sentence.heads or [NO_HEAD] * len(sentence.words))
         flat["lengths"].append(len(sentence.words))

@@ -63,6 +63,13 @@ def probe(options: Namespace, _: list[str]) -> int:
     return 0
 
 
+def inspect(options: Namespace, _: list[str]) -> int:
+    given = {key: value for key, value in vars(options).items() if key not in ("command", "handler")}
+    results = lightning_sva.inspect(given.pop("model"), *given.pop("sentences"), **given)
+    print(results.attrs["overview"], _report_line(results), sep="\n")
+    return 0
+
+
 def study(options: Namespace, _: list[str]) -> int:
     if options.list:
         for row in lightning_sva.list_studies().itertuples():

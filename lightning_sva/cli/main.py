@@ -31,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Returns the exit status: 2 for a mistake in the input, 1 for failed runs, 128 + N after the signal N."""
     parser = _parser()
     options, flags = parser.parse_known_args(arguments)
+    if options.command == "inspect" and not any(flag.startswith("-") and " " not in flag for flag in flags):
+        options.sentences, flags = options.sentences + flags, []  # argparse leaves those that follow an option
     if flags and options.command not in _LIGHTNING_COMMANDS:
         parser.error(f"unrecognized arguments: {' '.join(flags)}")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -66,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
         lightning.set_defaults(handler=commands.lightning)
     _add_eval(subparsers.add_parser("eval", help="score any model on minimal pairs and other suites"))
     _add_probe(subparsers.add_parser("probe", help="measure what each layer of a frozen model knows about syntax"))
+    _add_inspect(subparsers.add_parser("inspect", help="surprisal, gates, number units and interventions"))
     _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
     _add_mine(subparsers.add_parser("mine", help="make an agreement corpus from English text or CoNLL-U"))
     _add_data(subparsers.add_parser("data", help="list, download, export or manipulate data sets"))
@@ -111,13 +114,32 @@ def _add_probe(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(handler=commands.probe)
 
 
-def _add_model(parser: argparse.ArgumentParser) -> None:
+def _add_inspect(parser: argparse.ArgumentParser) -> None:
+    _add_model(parser, several_devices=False)
+    parser.add_argument("sentences", nargs="*", metavar="SENTENCE", help="for surprisal, gates and an ON-LSTM's trees")
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)  # the defaults are the Python function's
+    add("--text", metavar="FILE", help="further sentences, one to a line")
+    add("--suite", metavar="SUITE", help="pairs for number units and interventions (default: lakretz)")
+    add("--treebank", metavar="TREEBANK", help="bracketed trees to compare an ON-LSTM's with, such as ewt")
+    analyses = "surprisal, gates, ablation, probes, steering, swap, erasure, trees"
+    add("--analyses", metavar="A,B", help=f"of {analyses} (default: those that suit the model and the input)")
+    add("--layers", metavar="N,N", help="from 1; 2b is a backward layer, 0 a Transformer's input (default: all)")
+    add("--units", metavar="LAYER:UNIT,...", help="the units to plot, from 0 (default: the number units)")
+    add("--distance", type=int, metavar="N", help="words from subject to verb in the pairs that are probed and changed")
+    add("--size", type=int, metavar="N", help="cap on pairs (default: 20000, or 400 for a Hugging Face model)")
+    add("--strength", type=float, metavar="X", help="of steering, in gaps between the two numbers (default: 1)")
+    add("--seed", type=int, metavar="N", help="of samples, folds and controls")
+    add("--batch-tokens", type=int, metavar="N", help="the most tokens in one pass; bounds memory")
+    parser.set_defaults(handler=commands.inspect)
+
+
+def _add_model(parser: argparse.ArgumentParser, several_devices: bool = True) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help="a run folder, a checkpoint, a Hugging Face name or folder, or a state dict")
     add("--out", metavar="DIR", help="the output folder (default: a new one under runs)")
     add("--vocabulary", metavar="FILE", help="a state dict's word list (default: vocab.txt beside it)")
-    several = "cpu, cuda:1, ...; or several: cuda:0,cuda:2, a count, or all (default: a GPU if there is one)"
-    add("--device", "--devices", default="auto", help=several)
+    several = "; or several: cuda:0,cuda:2, a count, or all" * several_devices
+    add("--device", "--devices", default="auto", help=f"cpu, cuda:1, ...{several} (default: a GPU if there is one)")
     add("--trust", metavar="CLASS", action="append", default=[], help="a module.Class that a checkpoint may import")
     add("--trust-remote-code", action="store_true", help="run code that comes with a Hugging Face model")
 

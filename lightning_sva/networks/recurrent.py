@@ -142,6 +142,8 @@ class RecurrentNetwork(Network):
             words: (time, batch), if the inputs are just their embeddings.
         """
         assert isinstance(cell, Cell)
+        if cell._forward_hooks:  # the faster ways never call the cell, and would pass its hooks by
+            return plain_scan(cell, inputs)
         if self._compiling and is_plain_float32(inputs) and not fused_is_fastest(cell):
             key = cell, inputs.device, cell.training
             if key not in self._scans:

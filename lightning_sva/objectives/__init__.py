@@ -5,6 +5,7 @@ from lightning_sva.objectives.base import Objective
 from lightning_sva.objectives.classifiers import GrammaticalityClassifier, NumberPredictor, VerbInflector
 from lightning_sva.objectives.language_model import LanguageModel
 from lightning_sva.objectives.masked import MaskedLanguageModel
+from lightning_sva.objectives.recall import Recaller
 from lightning_sva.objectives.translator import Translator
 from lightning_sva.objectives.two_way import TwoWayLanguageModel
 
@@ -15,6 +16,7 @@ __all__ = [
     "MaskedLanguageModel",
     "NumberPredictor",
     "Objective",
+    "Recaller",
     "RoleLabeller",
     "Translator",
     "TwoWayLanguageModel",

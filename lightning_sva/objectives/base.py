@@ -116,6 +116,14 @@ class Objective(LightningModule, ABC):
         """A constant, so that a word weighs the same in any batch and on any rank. `n_predictions` is this rank's."""
         return self._predictions_per_batch
 
+    def further_curves(self) -> dict[str, float]:
+        """What the history keeps at each validation besides its results. Every rank computes the same."""
+        return {}
+
+    def has_converged(self) -> bool:
+        """Whether the history says that training should stop."""
+        return self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf)
+
     def build(self, vocabulary: Vocabulary, record: TrainingRecord) -> None:
         """Gives the model its vocabulary, and new layers to go with it."""
         self.vocabulary, self.record = vocabulary, record
@@ -185,7 +193,7 @@ class Objective(LightningModule, ABC):
         self._predictions_per_batch = self.data.batch_size * self.predictions_per_example()
         words_per_step = self.data.batch_size * self.data.examples("train").words.lengths.mean()
         self.network.expect(int(words_per_step * (self._total_steps if 0 <= self._total_steps < 1e9 else 1e9)))
-        self._stop_at_last_halving()  # a resumed run may have got there already
+        self._stop_if_converged()  # a resumed run may have got there already
         take_up(self._resumed, self.global_rank, self.trainer.world_size, self.device, self.train_loss)
         self._resumed = []
 
@@ -228,7 +236,7 @@ class Objective(LightningModule, ABC):
     def on_validation_epoch_end(self) -> None:
         measured = self._log_evaluation("validation")
         if self.trainer.state.fn == "fit" and not self.trainer.sanity_checking:
-            self._extend_history(measured)
+            self._extend_history(measured | self.further_curves())
 
     def on_test_epoch_end(self) -> None:
         self._log_evaluation("test")
@@ -267,10 +275,10 @@ class Objective(LightningModule, ABC):
         self.history.rows.append(row | {"validation_sentences": len(validation.words) // validation.group})
         self.log("train_loss", row["train_loss"], prog_bar=True)
         self.train_loss.reset()
-        self._stop_at_last_halving()
+        self._stop_if_converged()
 
-    def _stop_at_last_halving(self) -> None:
-        if self.schedule == "plateau" and self.history.halvings(self.patience) >= (self.max_halvings or math.inf):
+    def _stop_if_converged(self) -> None:
+        if self.has_converged():
             self.trainer.should_stop = True
 
     def _rate_factor(self) -> float:

@@ -7,9 +7,9 @@ from torch import Tensor
 
 from datamodules.batches import Batch
 from datamodules.errors import InputError
+from lightning_sva.networks.readout import margins
 from lightning_sva.objectives.base import Objective, Scores
 from lightning_sva.objectives.word_loss import (
-    margins,
     start_as_unigram_model,
     summed_word_loss,
     word_head,

@@ -10,9 +10,9 @@ from datamodules.batches import Batch
 from datamodules.errors import InputError, require_share
 from datamodules.sequences import scramble, uniform_draws
 from datamodules.vocabulary import SPECIALS
+from lightning_sva.networks.readout import margins
 from lightning_sva.objectives.base import Objective, Scores, is_word
 from lightning_sva.objectives.word_loss import (
-    margins,
     start_as_unigram_model,
     summed_word_loss,
     word_head,

@@ -49,11 +49,6 @@ def word_log_probabilities(states: Tensor, head: nn.Linear, targets: Tensor) -> 
     )
 
 
-def margins(states: Tensor, head: nn.Linear, right: Tensor, wrong: Tensor) -> Tensor:
-    """The log odds of the words `right` over the words `wrong`, (batch,), from `states` (batch, width)."""
-    return (states * (head.weight[right] - head.weight[wrong])).sum(1) + head.bias[right] - head.bias[wrong]
-
-
 @torch.no_grad()
 def start_as_unigram_model(head: nn.Linear, targets: Array) -> None:
     """Sets the bias to the targets' log frequencies, which Adam's small steps take long to reach."""
@@ -81,13 +76,16 @@ class _WordLoss(torch.autograd.Function):
             loss -= right.clamp_min(torch.finfo(right.dtype).tiny).log().sum()
             errors.scatter_(1, wanted, right - 1)
             by_state.append(product(errors, weight.T))
-            part = summed_outer(errors, some)
-            by_head = part if by_head is None else by_head.add_(part)
+            if any(ctx.needs_input_grad[1:]):
+                part = summed_outer(errors, some)
+                by_head = part if by_head is None else by_head.add_(part)
         ctx.save_for_backward(torch.cat(by_state), by_head)
         return loss
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
         by_state, by_head = ctx.saved_tensors
+        if by_head is None:  # a frozen head
+            return by_state * scale, None, None, None
         return by_state * scale, by_head[:, :-1] * scale, by_head[:, -1] * scale, None

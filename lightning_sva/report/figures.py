@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Literal
 
 import matplotlib
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -13,6 +14,7 @@ from lightning_sva.report.wording import BASELINES
 # Okabe and Ito's palette, which survives colour blindness; the markers survive a grey print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "os^Dv<"
+GREY = "#7d868d"
 
 _PANEL_INCHES = 2.45, 2.15
 _STYLE: Any = {
@@ -36,11 +38,17 @@ def house_style() -> AbstractContextManager[None]:
 
 
 def panel_grid(
-    rows: Sequence[str], columns: Sequence[str], x_label: str, y_label: str, share: Literal["row"] | bool = True
+    rows: Sequence[str],
+    columns: Sequence[str],
+    x_label: str,
+    y_label: str,
+    share: Literal["row"] | bool = True,
+    inches: tuple[float, float] = _PANEL_INCHES,
+    below: float = 0.9,
 ) -> tuple[Figure, dict[tuple[str, str], Axes]]:
-    """Panels by row and column name, and room for a legend below. They `share` one y axis, one per row, or none."""
-    width, height = max(7.0, _PANEL_INCHES[0] * len(columns) + 0.9), _PANEL_INCHES[1] * len(rows) + 1.15
-    margins = {"left": 0.8 / width, "right": 1 - 0.1 / width, "bottom": 0.9 / height, "top": 1 - 0.3 / height}
+    """Panels by row and column name, and inches for a legend `below`. They `share` one y axis, one per row, or none."""
+    width, height = max(7.0, inches[0] * len(columns) + 0.9), inches[1] * len(rows) + below + 0.25
+    margins = {"left": 0.8 / width, "right": 1 - 0.1 / width, "bottom": below / height, "top": 1 - 0.3 / height}
     figure = Figure((width, height))
     spaces = {"wspace": 0.08, "hspace": 0.22} if share else {"wspace": 0.36, "hspace": 0.5}
     grid = figure.subplots(len(rows), len(columns), sharey=share, squeeze=False, gridspec_kw=margins | spaces)
@@ -52,13 +60,20 @@ def panel_grid(
     return figure, {(row, column): grid[i, j] for i, row in enumerate(rows) for j, column in enumerate(columns)}
 
 
-def add_legend(figure: Figure) -> None:
+def plot_with_band(panel: Axes, x: Any, rows: pd.DataFrame, index: int, label: str, alpha: float = 0.15) -> None:
+    """The `value` of the rows, between their `low` and `high`, in the look of line number `index`."""
+    colour = COLOURS[index % len(COLOURS)]
+    panel.plot(x, rows["value"], color=colour, marker=MARKERS[index % len(MARKERS)], label=label)
+    panel.fill_between(x, rows["low"], rows["high"], color=colour, alpha=alpha, linewidth=0)
+
+
+def add_legend(figure: Figure, columns: int = 6) -> None:
     """One legend for all panels, with each label once."""
     entries: dict[str, Any] = {}
     for panel in figure.axes:
         handles, labels = panel.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=6, frameon=False)
+    figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=columns, frameon=False)
 
 
 def draw_baselines(panel: Axes, levels: Sequence[str], value: Callable[[str, str], float]) -> None:
@@ -66,6 +81,6 @@ def draw_baselines(panel: Axes, levels: Sequence[str], value: Callable[[str, str
     places = range(len(levels))
     for (metric, label), dashes in zip(BASELINES.items(), (":", "--", "-."), strict=True):
         values = [value(metric, level) for level in levels]
-        panel.plot(places, values, dashes, color="#7d868d", linewidth=1, label=label, zorder=1.6)
+        panel.plot(places, values, dashes, color=GREY, linewidth=1, label=label, zorder=1.6)
     panel.set_xticks(places, [level.replace(" to ", "\N{EN DASH}") for level in levels])
     panel.set_ylim(0, 1.02)

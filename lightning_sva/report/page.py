@@ -93,6 +93,12 @@ class Report:
     notices: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
 
+    def to_text(self) -> str:
+        """All but the figures, for a terminal."""
+        blocks = [block for section in self.sections for block in section.blocks if not isinstance(block, Plot)]
+        texts = [block if isinstance(block, str) else f"{block.caption}\n{block.to_text()}" for block in blocks]
+        return "\n\n".join([*texts, *self.notices])
+
     def write(self, folder: Path) -> None:
         images = {}
         for block in (block for section in self.sections for block in section.blocks):

@@ -16,6 +16,7 @@ _COLUMNS = {
     "perplexity": ("model", "perplexity"),
     **{metric: ("model", metric.upper()) for metric in ("uas", "las", "f1", "bleu")},
     **{metric: ("model", metric.replace("_", " ")) for metric in ("precision", "recall", "exact_match")},
+    "accuracy_commonest_word": ("baselines", "commonest word"),
     "uas_next_word": ("baselines", "UAS of the next word"),
     "f1_adjacent": ("baselines", "F1 of the adjacent words"),
     "bleu_copy": ("baselines", "BLEU of the source"),

@@ -37,8 +37,10 @@ def share(value: float, digits: int = 3) -> str:
     return f"{value:.{digits}f}".removeprefix("0").replace("-0.", "-.")
 
 
-def with_interval(row: Any) -> str:
-    return "n/a" if row is None else f"{share(row.value)} [{share(row.low)}, {share(row.high)}]"
+def with_interval(row: Any, digits: int = 3) -> str:
+    if row is None:
+        return "n/a"
+    return f"{share(row.value, digits)} [{share(row.low, digits)}, {share(row.high, digits)}]"
 
 
 def score_text(metric: str, value: float) -> str:

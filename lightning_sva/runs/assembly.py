@@ -19,6 +19,7 @@ from lightning.pytorch.plugins.environments import ClusterEnvironment
 
 import datamodules.agreement.modules
 import datamodules.frequency.module
+import datamodules.memorization.module
 import datamodules.parallel.module
 import datamodules.suites.module
 import datamodules.text.module

@@ -123,6 +123,11 @@ def read_table(path: Path) -> pd.DataFrame:
     return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
 
 
+def read_tables(folder: Path, names: Sequence[str]) -> dict[str, pd.DataFrame]:
+    """Those of the folder's CSV files, by their names without ending, that exist."""
+    return {name: read_table(file) for name in names if (file := folder / f"{name}.csv").exists()}
+
+
 def _write_provenance(folder: Path, provenance: dict[str, Any]) -> None:
     write_text(folder / PROVENANCE, json.dumps(provenance, indent=2, default=os.fspath) + "\n")
 

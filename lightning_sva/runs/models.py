@@ -12,7 +12,7 @@ import torch
 
 from datamodules.errors import InputError, require_at_least, require_one_of
 from datamodules.files import sha256
-from lightning_sva.networks import RecurrentNetwork
+from lightning_sva.networks import Network, RecurrentNetwork
 from lightning_sva.networks.huggingface import Pretrained, load_pretrained, load_transformer
 from lightning_sva.networks.word_language_model import load_word_language_model
 from lightning_sva.networks.word_vectors import NetworkVectors, Pooling, PretrainedVectors
@@ -127,6 +127,17 @@ def load_encoder(
     if own is not None:
         encoder.sentence_keys = own.record.sentence_keys
     return encoder
+
+
+def untrained_network(network: Network, seed: int) -> Network:
+    """The same network with new weights, on the same device and in evaluation mode."""
+    from lightning_sva.components import describe, foreign_classes, rebuild  # imports Lightning
+
+    with torch.random.fork_rng([]):
+        torch.default_generator.manual_seed(seed)
+        twin: Network = rebuild(settings := describe(network), foreign_classes(settings))  # they are let in already
+        twin.build(network.embedding.num_embeddings)
+    return twin.to(network.embedding.weight.device).eval()
 
 
 def _own(

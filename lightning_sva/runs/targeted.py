@@ -143,13 +143,13 @@ class _Plan:
 
 
 def _load_suites(given: Sequence[Any], knows: Knows | None) -> list[Suite]:
-    suites = [_suite(each, knows) for each in given]
+    suites = [as_suite(each, knows) for each in given]
     names = [suite.name for suite in suites]
     labels = [as_text(each) if names.count(name) > 1 else name for each, name in zip(given, names, strict=True)]
     return [replace(suite, name=name) for suite, name in zip(suites, _distinct(labels), strict=True)]
 
 
-def _suite(given: Any, knows: Knows | None) -> Suite:
+def as_suite(given: Any, knows: Knows | None) -> Suite:
     if isinstance(given, str | os.PathLike):
         return load_suite(given, knows=knows)
     if isinstance(given, pd.DataFrame):

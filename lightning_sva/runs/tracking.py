@@ -28,7 +28,9 @@ log = logging.getLogger(__name__)
 
 # Aggregates only. The tables of items hold the user's sentences.
 _TABLES = [
-    prefix + kind for prefix in ("", "suite_", "probe_", "source_", "frequency_") for kind in ("results", "summary")
+    prefix + kind
+    for prefix in ("", "suite_", "probe_", "source_", "frequency_", "recall_")
+    for kind in ("results", "summary")
 ]
 _TABLES += ["curves", "counts", "comparisons", "rsa_separation"]
 # Seconds to wait for the server at the end. A job that is being stopped has none to spare, and can send it all again.

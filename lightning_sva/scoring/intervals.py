@@ -12,8 +12,8 @@ from datamodules.sequences import Array
 
 MEASUREMENT_COLUMNS = ["metric", "value", "n", "low", "high"]
 
-_SHARES = "accuracy|share|at_chance|uas|las|f1|precision|recall|exact_match|spearman|selectivity"  # at most 1
-_SIGNED = "spearman|selectivity"
+_SHARES = "accuracy|share|at_chance|uas|las|f1|precision|recall|exact_match|spearman|selectivity|r2"  # at most 1
+_SIGNED = "spearman|selectivity|r2"
 _Z = float(special.ndtri(0.975))
 
 
@@ -54,6 +54,16 @@ def paired_difference(differences: Array, sizes: Array) -> Estimate:
     value = float(differences.sum()) / total
     reach = _Z * math.sqrt(np.square(differences - value * sizes).sum()) / total
     return Estimate(value, total, max(-1.0, value - reach), min(1.0, value + reach))
+
+
+def mean_over(values: Array, clusters: Array) -> Estimate:
+    """A mean with Student's interval over the clusters, given as codes from 0, to which the values belong."""
+    mean, count = float(values.mean()), len(np.unique(clusters))
+    if count < 2:
+        return Estimate(mean, len(values))
+    error = math.sqrt(np.square(np.bincount(clusters, values - mean)).sum() * count / (count - 1)) / len(values)
+    reach = float(special.stdtrit(count - 1, 0.975)) * error
+    return Estimate(mean, len(values), mean - reach, mean + reach)
 
 
 def mean_of(parts: Sequence[Estimate]) -> Estimate:

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from datamodules.files import replacing
 from lightning_sva.runs.folders import read_table, write_table
 from lightning_sva.scoring.intervals import over_seeds
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.layout import FURTHER, TEST, VECTORS, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
 
@@ -38,13 +39,14 @@ def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
             write_table(table, study / name)
     if counted := having("counts.csv"):
         write_table(_stack(study, counted, "counts.csv"), study / "counts.csv")
-    main = {"hierarchy": "probe_", "frequency": "frequency_"}.get(recipe.analysis)
-    if recipe.probing and main != "probe_" and (probed := having(f"{FURTHER}/probe_results.csv")):
+    analysis = ANALYSES[recipe.analysis]
+    for name in analysis.tables:
+        write_table(_stack(study, runs, f"{FURTHER}/{name}.csv"), study / f"{name}.csv")
+    if recipe.probing and analysis.main != "probe_" and (probed := having(f"{FURTHER}/probe_results.csv")):
         _collect_tests(study, probed, f"{FURTHER}/probe_", "probe_")
-    if main:
+    if analysis.main and analysis.keeps_tests:
         _collect_tests(study, runs, f"{TEST}/", "source_")
-        return _collect_tests(study, runs, f"{FURTHER}/{main}", "")
-    return _collect_tests(study, runs, f"{TEST}/", "")
+    return _collect_tests(study, runs, f"{FURTHER}/{analysis.main}" if analysis.main else f"{TEST}/", "")
 
 
 def _collect_tests(study: Path, runs: Sequence[Run], inside: str, prefix: str) -> pd.DataFrame:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from lightning_sva.runs.folders import read_table
 from lightning_sva.scoring.breakdowns import ALL, CONDITIONS
 from lightning_sva.studies.recipes import Recipe
 
@@ -20,6 +22,7 @@ class Findings:
     recipe: Recipe
     summary: pd.DataFrame
     provenance: Mapping[str, Any]
+    folder: Path
     curves: pd.DataFrame | None
     suite_summary: pd.DataFrame | None
     rsa_map: pd.DataFrame | None
@@ -36,6 +39,10 @@ class Findings:
         """The grid points that have results."""
         points: list[Point] = self.summary[self.axes].drop_duplicates().to_dict("records")
         return points
+
+    def table(self, name: str) -> pd.DataFrame:
+        """Another of the study's tables."""
+        return read_table(self.folder / f"{name}.csv")
 
     def missing_runs(self) -> list[str]:
         """A notice, if there are any."""

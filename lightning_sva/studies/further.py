@@ -1,4 +1,4 @@
-"""What a study does with a trained run besides testing it: the recipe's suites and probes, RSA, frequencies."""
+"""What a study does with a trained run besides testing it: the recipe's suites, probes, RSA and analysis."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -26,7 +26,7 @@ from lightning_sva.runs.probing import write_probes
 from lightning_sva.runs.processes.devices import find_device
 from lightning_sva.scoring.pairs import Pairs, score_pairs
 from lightning_sva.scoring.suite_results import measure_suite, stack_conditions
-from lightning_sva.studies.frequency.measuring import write_frequency
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.layout import TEST, VECTORS
 from lightning_sva.studies.probing import Probing
 from lightning_sva.studies.recipes import Recipe, Run
@@ -49,8 +49,8 @@ def test_further(
             examples, sample = data.test_sample(recipe.rsa_sentences)
             with replacing(folder / VECTORS) as draft:
                 write_array(draft, _vectors(model, examples, data.eval_batch_size))
-        if recipe.analysis == "frequency" and isinstance(data, AgreementDataModule):
-            write_frequency(model, data, folder.with_name(TEST), recipe.nonce_size, folder)
+        if measurer := ANALYSES[recipe.analysis].measurer():
+            measurer.write(model, data, recipe, folder.with_name(TEST), folder)
         probing = None
         if (probes := recipe.probes) and probes.covers(run.point) and not model.nouns_only:
             grid, device = probing_grid(probes, run.seed), find_device("auto")

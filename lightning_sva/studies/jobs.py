@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from datamodules.agreement.modules import SampledDataModule
 from datamodules.cache import locked
 from datamodules.errors import InputError
 from lightning_sva.components import foreign_classes
@@ -15,6 +14,7 @@ from lightning_sva.runs.evaluation import run_stage
 from lightning_sva.runs.folders import is_finished
 from lightning_sva.runs.identity import differences, identity, require_same_run
 from lightning_sva.runs.training import train
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.further import probing_grid, test_further
 from lightning_sva.studies.layout import FURTHER, TEST, further_tests, is_done, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
@@ -38,8 +38,8 @@ def check(
         if point not in identities:
             assembly = Assembly(recipe.flags(run))
             config, data = assembly.resolved(), assembly.datamodule
-            if recipe.analysis == "frequency":
-                _require_frequency_run(assembly, read_data)
+            if measurer := ANALYSES[recipe.analysis].measurer():
+                measurer.check(assembly, read_data)
             if read_data and config["data"]["class_path"] not in classes:
                 assembly.model.prepare_for(data, "train", "validation", "test")
             identities[point] = identity(config, data.hashes if read_data else {})
@@ -56,13 +56,6 @@ def check(
         hashes |= probing_grid(probes, 0).treebank.hashes
     most = max(devices) if all(isinstance(each, int) and each > 0 for each in devices) else None
     return {"data": hashes, "data_classes": sorted(classes)}, by_run, most
-
-
-def _require_frequency_run(assembly: Assembly, read_data: bool) -> None:
-    if assembly.model.task not in ("lm", "mlm") or not isinstance(assembly.datamodule, SampledDataModule):
-        raise InputError("the frequency analysis needs language models, masked or not, on a corpus in Linzen's columns")
-    if read_data:
-        assembly.datamodule.rows("train")  # has the corpus enough of the verbs?
 
 
 def train_and_test(

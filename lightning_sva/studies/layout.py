@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from datamodules.errors import InputError
-from datamodules.frequency.nonce import load_lexicon
 from datamodules.suites.catalog import load_suite
 from datamodules.suites.suite import RegionSuite
 from lightning_sva.runs.folders import is_finished, read_provenance
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.recipes import Recipe, Run
 
 TEST = "study-test"  # not "test", which `sva test` might fill with something else
@@ -32,8 +32,7 @@ def further_tests(recipe: Recipe) -> dict[str, Any]:
         "rsa_sentences": recipe.rsa_sentences,
     }
     asked |= {"probing": probes.identity()} if (probes := recipe.probes) else {}
-    if recipe.analysis == "frequency":
-        asked["frequency"] = {"nonce_size": recipe.nonce_size, "lexicon": load_lexicon().hashes}
+    asked |= ANALYSES[recipe.analysis].depends_on(recipe)
     return asked if any(asked.values()) else {}
 
 

@@ -16,19 +16,16 @@ from datamodules.errors import InputError
 from datamodules.suites.suite import MAX_PAIRS
 from datamodules.yaml_files import read_yaml
 from lightning_sva.runs.settings import as_flags, shipped_configs
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.probing import COLUMNS, Probing
 
 MAX_RUNS = 100_000
-ANALYSES = ("agreement", "hierarchy", "frequency")
 
 _MAX_EXTENDS = 10
 _RESULT_COLUMNS = (
     "seed metric value n low high sd seeds epoch step attractors distance subject_number last_intervening intervening "
     "item file line sentence verb_index words unknown_words margin correct logp grammatical plural skipped "
     "suite method good bad logp_good logp_bad construction phenomenon variant numbers measure group run axis"
-)
-_FREQUENCY_COLUMNS = (
-    "test_set pair counts count other ratio learner subject verb other_verb controlled before requested"
 )
 
 
@@ -251,7 +248,7 @@ def _checked(recipe: Recipe) -> Recipe:
     probes = recipe.probes
     if recipe.analysis == "hierarchy" and (not probes or probes.when):
         raise InputError("the hierarchy analysis needs `probing`, for all runs")
-    columns = [_RESULT_COLUMNS, COLUMNS * bool(probes), _FREQUENCY_COLUMNS * (recipe.analysis == "frequency")]
+    columns = [_RESULT_COLUMNS, COLUMNS * bool(probes), ANALYSES[recipe.analysis].columns]
     if taken := [name for name in recipe.grid if name in " ".join(columns).split()]:
         raise InputError(f"an axis cannot be called {taken[0]}, which is a column of the results")
     for axis, label in (condition for case in recipe.cases for condition in case.when.items()):

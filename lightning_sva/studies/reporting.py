@@ -7,19 +7,16 @@ import pandas as pd
 import yaml
 
 from datamodules.errors import InputError
+from lightning_sva.report.inspection.sections import TABLES, inspection_report
 from lightning_sva.report.page import Report
 from lightning_sva.report.probe_report import probe_report
 from lightning_sva.report.run_report import run_report
 from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs import eval_folders, folders
-from lightning_sva.studies import hierarchy
-from lightning_sva.studies.agreement import analysis as agreement
+from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.findings import Findings
-from lightning_sva.studies.frequency import analysis as frequency
 from lightning_sva.studies.recipes import load_recipe
 from lightning_sva.studies.sharing import publish
-
-_ANALYSES = {"agreement": agreement, "hierarchy": hierarchy, "frequency": frequency}
 
 
 def rebuild_report(
@@ -47,7 +44,9 @@ def rebuild_report(
             return results
         path = merged
     if not folders.read_provenance(path) or not (path / "results.csv").exists():
-        raise InputError(f"{path}: the folder holds no results of a study, a test, an evaluation or probes")
+        raise InputError(
+            f"{path}: the folder holds no results of a study, a test, an evaluation, probes or an inspection"
+        )
     with folders.claimed(path):
         results = folders.read_table(path / "results.csv")
         (report := _stored_report(path, results)).write(path)
@@ -59,14 +58,14 @@ def rebuild_report(
 
 def study_report(study: Path) -> Report:
     findings = _findings(study)
-    report: Report = _ANALYSES[findings.recipe.analysis].report(findings)
+    report: Report = ANALYSES[findings.recipe.analysis].reporter().report(findings)
     return report
 
 
 def study_overview(study: Path) -> str:
     """The study's main table and its notices, for a terminal."""
     findings = _findings(study)
-    text: str = _ANALYSES[findings.recipe.analysis].overview(findings)
+    text: str = ANALYSES[findings.recipe.analysis].reporter().overview(findings)
     return text
 
 
@@ -76,6 +75,8 @@ def _stored_report(folder: Path, results: pd.DataFrame) -> Report:
         return eval_folders.stored_report(folder)
     if provenance["kind"] == "probe" and "probing" in provenance:
         return probe_report(results, provenance)
+    if provenance["kind"] == "inspect" and "inspection" in provenance:
+        return inspection_report(folders.read_tables(folder, TABLES), provenance)
     if provenance["kind"] in ("test", "validate"):
         return run_report(results, yaml.safe_load((folder / "config.yaml").read_bytes()), provenance)
     if "missing" not in provenance:
@@ -84,12 +85,7 @@ def _stored_report(folder: Path, results: pd.DataFrame) -> Report:
 
 
 def _findings(study: Path) -> Findings:
-    def table(name: str) -> pd.DataFrame | None:
-        return folders.read_table(study / f"{name}.csv") if (study / f"{name}.csv").exists() else None
-
     recipe, summary = load_recipe(study / "config.yaml"), folders.read_table(study / "summary.csv")
-    further = {
-        name: table(name)
-        for name in ("curves", "suite_summary", "rsa_map", "rsa_separation", "probe_summary", "source_summary")
-    }
-    return Findings(recipe, summary, folders.read_provenance(study), **further)
+    names = "curves", "suite_summary", "rsa_map", "rsa_separation", "probe_summary", "source_summary"
+    further = dict.fromkeys(names) | folders.read_tables(study, names)
+    return Findings(recipe, summary, folders.read_provenance(study), study, **further)

@@ -14,8 +14,10 @@ import transformers as hf
 
 import lightning_sva as sva
 from datamodules.errors import InputError
+from probes.units import Site, patch, zero
 
 PAIRS = sva.load_suite("lakretz").items[["good", "bad"]].sample(150, random_state=0).reset_index(drop=True)
+NUMBERS = [(f"The {noun} near the car s", f"The {noun} near the car the") for noun in ("man", "men")]
 SMALL = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.2}
 CAUSAL = {
     "gpt2": (hf.GPT2Config, {"n_positions": 64}, True),
@@ -269,3 +271,54 @@ def test_bert_gives_goldbergs_accuracies_on_marvin_linzen():
     found = items.groupby("construction")["correct"].mean().to_dict()
     assert set(items["skipped"]) == {""}
     assert found == pytest.approx({name: accuracy for name, (accuracy, _) in GOLDBERG.items()}, abs=0.035)
+
+
+@pytest.mark.parametrize("name", [*CAUSAL, "bert"])
+def test_traces_are_the_hidden_states_and_edits_reach_the_output(name):
+    model, tokenizer = masked() if name == "bert" else causal(name)
+    scorer, good, bad = sva.load_scorer(model, tokenizer=tokenizer), *zip(*NUMBERS, strict=True)
+    with torch.no_grad():
+        ids = torch.from_numpy(scorer.tokenize(good[:1]).ids.values)[None]
+        expected = model(ids, output_hidden_states=True).hidden_states[name != "mamba"]
+    torch.testing.assert_close(sva.trace(scorer, good[0]).states[Site(1)], expected, atol=1e-4, rtol=1e-4)
+    before = sva.trace(scorer, good, wrong=bad)
+    scored = sva.score(
+        scorer, pd.DataFrame({"good": good, "bad": bad}), method="masked" if name == "bert" else "target"
+    )
+    assert before.margins == pytest.approx((scored["logp_good"] - scored["logp_bad"]).to_numpy(), abs=1e-4)
+    for site, states in before.states.items():
+        same, other = (patch(site, each, units=range(32)) for each in (states, states.flip(0)))
+        assert (sva.trace(scorer, good, wrong=bad, edits=[same, zero(site, units=[])]).margins == before.margins).all()
+        swapped = sva.trace(scorer, good, wrong=bad, edits=other).margins
+        assert swapped == pytest.approx(before.margins[::-1], abs=1e-4) and abs(swapped - before.margins).min() > 1e-4
+
+
+@torch.no_grad()
+def test_surprisal_with_the_boundary_correction_equals_a_direct_computation(tmp_path):
+    model, tokenizer = causal()
+    sentence, scorer = "The zebras near the café know.", sva.load_scorer(model, tokenizer=tokenizer)
+    sva.inspect(scorer, "The", sentence, out=tmp_path / "out")
+    words = pd.read_csv(tmp_path / "out" / "surprisal.csv").query("sentence == 2")
+    spaces = [i for text, i in tokenizer.vocab.items() if tokenizer.convert_tokens_to_string([text])[:1].isspace()]
+
+    def whole(count):
+        """Bits of the text that starts with so many words, and a boundary after them."""
+        text = " ".join(sentence.split()[:count])
+        after = model(torch.tensor([[0, *tokenizer.encode(text)]])).logits[0, -1].softmax(0)[[*spaces, 1]].sum()
+        return -(direct(model, tokenizer, text) + np.log(after.item()) if count else np.log(1 - after.item())) / np.log(
+            2
+        )
+
+    assert words["surprisal"].to_numpy() == pytest.approx(np.diff([whole(count) for count in range(7)]), abs=1e-3)
+    assert words["surprisal_uncorrected"].sum() * -np.log(2) == pytest.approx(
+        direct(model, tokenizer, sentence), abs=1e-3
+    )
+    assert words["pieces"].sum() == len(tokenizer.encode(sentence)) and words["pieces"].max() > 2
+
+
+@pytest.mark.pretrained
+@pytest.mark.parametrize(("name", "layer"), [("openai-community/gpt2", 2), ("google-bert/bert-base-uncased", 1)])
+def test_swapping_the_number_direction_turns_a_real_model(name, layer, tmp_path):
+    results = sva.inspect(name, analyses="swap", layers=layer, size=64, out=tmp_path / "out")
+    found = results.query("analysis == 'swap' and attractors == 'all'").set_index("metric")["value"]
+    assert min(found["accuracy_intact"], found["accuracy_random"]) > 0.8 and found["accuracy"] < 0.35

@@ -57,11 +57,11 @@ class Forest:
             for rows in np.array_split(alike, n_batches):
                 yield numbered.padded(rows, -1)
 
-    def levels(self) -> Iterator[Array]:
-        """For each tree in turn, its nodes at depth 0, at depth 1, and so on, in rising order."""
+    def levels(self) -> Iterator[list[Array]]:
+        """For each tree, its nodes at depth 0, at depth 1, and so on, in rising order."""
         for start, end in pairwise(self.trees.offsets):
             by_depth = np.argsort(self.depth[start:end], kind="stable")
-            yield from np.split(by_depth + start, np.cumsum(np.bincount(self.depth[start:end]))[:-1])
+            yield np.split(by_depth + start, np.cumsum(np.bincount(self.depth[start:end]))[:-1])
 
 
 @torch.inference_mode()

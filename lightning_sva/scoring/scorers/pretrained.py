@@ -24,7 +24,7 @@ _WORTH_A_TREE = 1000  # tokens; fewer do not repay the check that the model take
 _TOLERANCE = 1e-3
 
 
-class _PretrainedScorer(TokenScorer):
+class PretrainedScorer(TokenScorer):
     def __init__(self, network: Pretrained, batch_tokens: int | None = None) -> None:
         super().__init__()
         self.network, self.max_tokens = network, network.max_tokens
@@ -55,7 +55,7 @@ class _PretrainedScorer(TokenScorer):
         return Tokens(Sequences.of_lengths(ids, lengths), starts, ends, word, unknown)
 
 
-class PretrainedCausalScorer(_PretrainedScorer, CausalScorer):
+class PretrainedCausalScorer(PretrainedScorer, CausalScorer):
     """Starts each sentence with exactly one BOS token; where the tokenizer has none, with its EOS token."""
 
     block_characters = 500_000
@@ -126,7 +126,7 @@ class PretrainedCausalScorer(_PretrainedScorer, CausalScorer):
         return gather_log_probabilities(forest.node_of, tokens, logits)
 
 
-class PretrainedMaskedScorer(_PretrainedScorer, MaskedScorer):
+class PretrainedMaskedScorer(PretrainedScorer, MaskedScorer):
     block_characters = 100_000
 
     def __init__(self, network: Pretrained, batch_tokens: int | None = None) -> None:

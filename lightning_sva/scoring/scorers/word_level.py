@@ -1,6 +1,7 @@
 """Scorers for networks that read whole words: language models and the three kinds of classifier."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from lightning_sva.scoring.scorers.language_models import CausalScorer, MaskedSc
 _LOGITS_AT_ONCE = 1 << 23
 
 
-class _WordLevelScorer(ModelScorer):
+class WordLevelScorer(ModelScorer):
     """Args:
     record: what the model was trained on, if that is known; such sentences are skipped.
     """
@@ -60,7 +61,7 @@ class _WordLevelScorer(ModelScorer):
         """The top layer at every node, one level of a tree at a time."""
         assert isinstance(self.network, RecurrentNetwork)
         above, states = np.zeros(0), list[list[Tensor]]()
-        for nodes in forest.levels():
+        for nodes in chain.from_iterable(forest.levels()):
             before = None
             if forest.depth[nodes[0]]:
                 parents = self._tensor(np.searchsorted(above, forest.parent[nodes]))
@@ -85,7 +86,7 @@ class _WordLevelScorer(ModelScorer):
         return np.asarray(by_node[forest.node_of[inputs.offsets[1:] - 1]])
 
 
-class _WordPredictor(_WordLevelScorer, TokenScorer):
+class _WordPredictor(WordLevelScorer, TokenScorer):
     def read_tokens(
         self, sentences: Sequence[str], method: Method, spans: Array | None = None
     ) -> tuple[Reading, Tokens, Array]:
@@ -118,7 +119,7 @@ class WordMaskedScorer(_WordPredictor, MaskedScorer):
         return self.tokenizer(sentences, with_end=True)
 
 
-class GrammaticalityScorer(_WordLevelScorer):
+class GrammaticalityScorer(WordLevelScorer):
     """A sentence's score is the log probability of the label "grammatical"."""
 
     kind = "grammaticality classifier"
@@ -131,7 +132,7 @@ class GrammaticalityScorer(_WordLevelScorer):
         return reading
 
 
-class NumberScorer(_WordLevelScorer):
+class NumberScorer(WordLevelScorer):
     """A verb's score is the log probability of its number, given the words before it."""
 
     kind = "number predictor"
@@ -147,12 +148,13 @@ class NumberScorer(_WordLevelScorer):
         before = tokens.ends <= tokens.ids.spread(spans[:, 0])
         reading, prefixes = Reading.unscored(sentences, tokens, before), tokens.ids.keep(before)
         singulars = [verbs[row ^ is_plural] for row, is_plural in enumerate(plural.tolist())]
-        reading.logp = log_expit(self._log_odds(self._inputs(prefixes, singulars)) * np.where(plural, 1, -1))
+        reading.logp = log_expit(self._log_odds(self.inputs(prefixes, singulars)) * np.where(plural, 1, -1))
         reading.keys = plural
         self._skip_seen(reading, prefixes, prefixes=True)
         return reading
 
-    def _inputs(self, prefixes: Sequences, singulars: list[str]) -> Sequences:
+    def inputs(self, prefixes: Sequences, singulars: list[str]) -> Sequences:
+        """What the network reads, from the words before each verb and that verb's singular."""
         return prefixes
 
 
@@ -161,7 +163,7 @@ class InflectionScorer(NumberScorer):
 
     kind = "verb inflector"
 
-    def _inputs(self, prefixes: Sequences, singulars: list[str]) -> Sequences:
+    def inputs(self, prefixes: Sequences, singulars: list[str]) -> Sequences:
         verbs = self.vocabulary.word_ids(singulars)
         verbs[verbs == UNKNOWN] = self.vocabulary.tag_ids([SINGULAR_TAG])[0]
         return Sequences.of_lengths(np.insert(prefixes.values, prefixes.offsets[1:], verbs), prefixes.lengths + 1)

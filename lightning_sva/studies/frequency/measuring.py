@@ -10,12 +10,15 @@ import numpy as np
 import pandas as pd
 
 from datamodules.agreement.base import AgreementDataModule
+from datamodules.agreement.modules import SampledDataModule
+from datamodules.errors import InputError
 from datamodules.frequency import nonce
 from datamodules.frequency.interventions import Occurrences
 from datamodules.frequency.module import AUXILIARIES
 from datamodules.suites.suite import Suite
 from lightning_sva.objectives import Objective
 from lightning_sva.runs import folders
+from lightning_sva.runs.assembly import Assembly
 from lightning_sva.runs.models import load_scorer
 from lightning_sva.scoring.breakdowns import ALL
 from lightning_sva.scoring.intervals import MEASUREMENT_COLUMNS, Estimate, clustered
@@ -27,11 +30,19 @@ _COLUMNS = ["good", "subject", "verb", "other_verb", "subject_number", "attracto
 _VERDICTS = ("correct", "correct_frequent_form", "correct_frequent_pair")
 
 
-def write_frequency(model: Objective, data: AgreementDataModule, tested: Path, size: int, folder: Path) -> None:
+def check(assembly: Assembly, read_data: bool) -> None:
+    if assembly.model.task not in ("lm", "mlm") or not isinstance(assembly.datamodule, SampledDataModule):
+        raise InputError("the frequency analysis needs language models, masked or not, on a corpus in Linzen's columns")
+    if read_data:
+        assembly.datamodule.rows("train")  # has the corpus enough of the verbs?
+
+
+def write(model: Objective, data: AgreementDataModule, recipe: Any, tested: Path, folder: Path) -> None:
     """Writes frequency_items.parquet and frequency_results.csv. `tested` holds the run's test results."""
     controlled, scorer, whole = getattr(data, "controlled", {}), load_scorer(model), nonce.load_lexicon()
     lexicon = whole.narrowed(scorer.knows)
     others = [verb for verb in lexicon.verbs if verb not in controlled]
+    size = recipe.nonce_size
     drawn = pd.concat([replace(lexicon, verbs=verbs).sample(size, 0) for verbs in (others, list(controlled))])
     sets = {"natural": _natural(model, data, tested)}
     if len(drawn):

@@ -1,0 +1,1 @@
+"""Any model as the unit analyses see it, and their findings as tidy results."""

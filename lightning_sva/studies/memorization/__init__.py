@@ -1,0 +1,1 @@
+"""The memorization study (Liu et al. 2018)."""
