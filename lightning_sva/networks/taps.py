@@ -100,8 +100,27 @@ def _blocks(network: Any) -> tuple[Sequence[nn.Module], int]:
     if hasattr(network, "config"):
         config = network.config.get_text_config()
         lists = [each for each in network.base_model.modules() if isinstance(each, nn.ModuleList)]
-        if stacks := [each for each in lists if len(each) == config.num_hidden_layers]:
-            blocks = list(stacks[0])
-            if not any(isinstance(block, nn.ModuleList) for block in blocks) and len(set(blocks)) == len(blocks):
+        for blocks in (list(each) for each in lists if len(each) == config.num_hidden_layers):
+            if _is_chain(network, blocks, config.hidden_size):
                 return blocks, config.hidden_size
     raise InputError(f"a {type(network).__name__} has no plain stack of cells or blocks, so it cannot be traced")
+
+
+@torch.no_grad()
+def _is_chain(network: Any, blocks: Sequence[nn.Module], width: int) -> bool:
+    """Whether, in a trial, each block runs once on one vector per token, and its output is the next one's input."""
+    passed: list[Any] = []
+
+    def keep(*arguments: Any) -> None:
+        first = arguments[-1] if isinstance(arguments[-1], Tensor) else next(iter(arguments[-1]), None)
+        passed.append(first.clone() if isinstance(first, Tensor) else torch.zeros(0))
+
+    with ExitStack() as hooks:
+        for block in blocks:
+            hooks.enter_context(block.register_forward_pre_hook(keep))
+            hooks.enter_context(block.register_forward_hook(keep))
+        network.base_model(
+            input_ids=(ids := torch.arange(5, 8, device=network.device)[None]), attention_mask=ids * 0 + 1
+        )
+    fits = len(passed) == 2 * len(blocks) and all(each.shape == (*ids.shape, width) for each in passed)
+    return fits and all(map(torch.equal, passed[1::2], passed[2::2]))

@@ -1,5 +1,6 @@
 """How codes and numbers read in a report."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -40,6 +41,8 @@ def share(value: float, digits: int = 3) -> str:
 def with_interval(row: Any, digits: int = 3) -> str:
     if row is None:
         return "n/a"
+    if math.isnan(row.low):
+        return share(row.value, digits)
     return f"{share(row.value, digits)} [{share(row.low, digits)}, {share(row.high, digits)}]"
 
 

@@ -23,7 +23,7 @@ from lightning_sva.scoring.contrasts import fault
 from lightning_sva.scoring.inspection.induced_trees import master_gates
 from lightning_sva.scoring.inspection.inspection import Inspection
 from lightning_sva.scoring.inspection.options import ANALYSES, ON_SUBJECTS, Options, listed
-from lightning_sva.scoring.inspection.questions import traced_model
+from lightning_sva.scoring.inspection.questions import reads_the_verb_early, traced_model
 from lightning_sva.scoring.inspection.traces import SentenceTrace, trace_sentences
 from lightning_sva.scoring.scorers.base import ModelScorer, PlainScorer
 from lightning_sva.scoring.scorers.language_models import TokenScorer
@@ -152,7 +152,10 @@ def _analyses(options: Options, scorer: ModelScorer, typed: bool, has_suite: boo
         asked += ["gates"] * (typed and (is_own or bool(options.units)))
         asked += ["trees"] * (has_trees or (typed and is_own and bool(master_gates(traced_model(scorer)))))
         if has_suite or not (typed or has_trees):
-            asked += [*ON_SUBJECTS, *["ablation"] * is_own, *["gates"] * (is_own or bool(options.units))]
+            asked += ["ablation"] * is_own
+            asked += [*ON_SUBJECTS, *["gates"] * (is_own or bool(options.units))] * (not reads_the_verb_early(scorer))
+    if reads_the_verb_early(scorer) and {*ON_SUBJECTS} & {*asked}:
+        raise InputError("this classifier reads both ways, so its states would give away the verb: it cannot be probed")
     if "surprisal" in asked and not (typed and isinstance(scorer, TokenScorer)):
         raise InputError("surprisal needs sentences, and a model that predicts words")
     if ("trees" in asked and not (typed or has_trees)) or (has_trees and "trees" not in asked):

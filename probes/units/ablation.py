@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import stats
 from tqdm.auto import tqdm
 
 from datamodules.sequences import Array
@@ -25,8 +25,8 @@ def sweep(model: Traceable, questions: Questions, units: Sequence[Unit]) -> Arra
 def rank_units(units: Sequence[Unit], ablated: Array, intact: Array, plural: Array, groups: Array) -> pd.DataFrame:
     """One row per unit, number units first, with what it costs in the group of items where it costs most.
 
-    `loss` is the mean of `loss_singular` and `loss_plural`. A number unit costs one number `LEAST_LOSS`, with a `loss`
-    beyond chance among so many tests, in a group on which the intact model agrees. A unit that only tilts all answers
+    `loss` is the mean of `loss_singular` and `loss_plural`. A number unit costs one number `LEAST_LOSS`, beyond chance
+    by a sign test among so many, in a group on which the intact model agrees. A unit that only tilts all answers
     is none: the other number may win back at most half of the log odds that the one loses.
 
     Args:
@@ -34,17 +34,18 @@ def rank_units(units: Sequence[Unit], ablated: Array, intact: Array, plural: Arr
         groups: each item's construction or other group.
     """
     named = [name for name in pd.unique(groups) if len(set(plural[groups == name])) == 2]
-    threshold, tables = special.ndtri(1 - 0.05 / (len(units) * len(named))), []
+    threshold, tables = 0.05 / (len(units) * len(named)), []
     labels = {"layer": [unit.layer for unit in units], "unit": [unit.number for unit in units]}
     for name in named:
         parts = [(groups == name) & (plural == number) for number in (False, True)]
         lost = [(intact[part] > 0).astype(np.int8) - (ablated[:, part] > 0) for part in parts]
         losses = np.array([each.mean(1) for each in lost])  # (numbers, units)
         drops = np.array([(intact[part] - ablated[:, part]).mean(1) for part in parts])
-        error = np.sqrt(sum(each.var(1) / each.shape[1] for each in lost)) / 2
+        broken, mended = (sum((each == sign).sum(1) for each in lost) for sign in (1, -1))
+        is_sure = stats.binom.sf(broken - 1, broken + mended, 0.5) < threshold
         agrees = np.mean([(intact[part] > 0).mean() for part in parts]) >= LEAST_INTACT
         loss, enough = losses.mean(0), losses >= LEAST_LOSS - 1e-9
-        found = agrees & enough.any(0) & (loss > threshold * error) & (drops.min(0) > -drops.max(0) / 2)
+        found = agrees & enough.any(0) & is_sure & (drops.min(0) > -drops.max(0) / 2)
         carries = np.select([~found, enough.all(0), enough[0]], ["", "both", "singular"], "plural")
         columns = {"group": name, "loss": loss, "loss_singular": losses[0], "loss_plural": losses[1]}
         tables.append(pd.DataFrame({**labels, "carries": carries, **columns, "found": found}))

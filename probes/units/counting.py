@@ -22,12 +22,14 @@ class Counting:
 
     Attributes:
         r2: each unit's R squared on the held-out sequences, and `r2_together` that of all units.
+        n: the held-out sequences that were used.
         mean: (units, steps), over the held-out sequences, at all of their steps; `sd` likewise.
     """
 
     units: list[Unit]
     r2: Array
     r2_together: float
+    n: int
     mean: Array
     sd: Array
 
@@ -49,7 +51,9 @@ def find_counters(model: Traceable, fitted: Questions, held_out: Questions, step
     r2 = r2_score(np.broadcast_to(test_y[:, None], guesses.shape), guesses, multioutput="raw_values")
     order = np.argsort(-slopes * covariance, kind="stable")
     together = float(LinearRegression().fit(x, y).score(test_x, test_y))
-    return Counting([units[i] for i in order], r2[order], together, test.mean(0).T[order], test.std(0).T[order])
+    return Counting(
+        [units[i] for i in order], r2[order], together, len(test), test.mean(0).T[order], test.std(0).T[order]
+    )
 
 
 def recalled_without(model: Traceable, questions: Questions, units: Sequence[Unit]) -> Array:

@@ -89,7 +89,7 @@ def set_to(site: Site, values: Any, *, units: Any = None, directions: Any = None
     """Gives units these values; or moves the state as little as it takes to have them along directions.
 
     Args:
-        values: a number, one for each unit or direction, or (sentences, 1 or steps, units or directions).
+        values: a number, one for each unit or direction, (sentences, those) or (sentences, steps, those).
         units: their numbers, from 0.
         directions: (width,), (directions, width) or (sentences, directions, width). Their lengths do not matter.
         steps: a step, several, or (sentences, several); by default all. Step 0 is the start token, if there is one.
@@ -101,7 +101,7 @@ def set_to(site: Site, values: Any, *, units: Any = None, directions: Any = None
     else:
         read = _unit_length(directions)
         write = torch.linalg.pinv(read).mT
-    values = _with_axes(values, 3)
+    values = _by_sentence(values)
     if values.shape[2] not in (1, read.shape[1]):
         raise InputError(f"the edit has {values.shape[2]} values for {read.shape[1]} units or directions")
     return Edit(site, read, write, values, _steps(steps))
@@ -113,8 +113,8 @@ def zero(site: Site, *, units: Any = None, directions: Any = None, steps: Steps 
 
 
 def patch(site: Site, source: Tensor, *, units: Any = None, directions: Any = None, steps: Steps = None) -> Edit:
-    """Takes units or directions from another trace's states, `source` (sentences, 1 or steps, width). See `set_to`."""
-    edit, source = zero(site, units=units, directions=directions, steps=steps), _with_axes(source, 3)
+    """Takes units or directions from another trace's states: (sentences, width) or (sentences, steps, width)."""
+    edit, source = zero(site, units=units, directions=directions, steps=steps), _by_sentence(source)
     try:
         return replace(edit, values=source[:, :, edit.read[0]] if edit.write is None else source @ edit.read.mT)
     except (IndexError, RuntimeError):
@@ -132,6 +132,12 @@ def _with_axes(given: Any, count: int) -> Tensor:
     if found.ndim > count:
         raise InputError(f"expected at most {count} axes, not the shape {tuple(found.shape)}")
     return found[(None,) * (count - found.ndim)]
+
+
+def _by_sentence(given: Any) -> Tensor:
+    """(sentences, steps, last). A matrix has a row for each sentence."""
+    found = _with_axes(given, 3)
+    return found.transpose(0, 1) if torch.as_tensor(given).ndim == 2 else found
 
 
 def _unit_length(directions: Any) -> Tensor:

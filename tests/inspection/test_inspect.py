@@ -16,6 +16,7 @@ from datamodules.suites.subjects import find_subjects
 from lightning_sva.cli.main import main
 from lightning_sva.scoring.inspection.questions import traced_model
 from lightning_sva.scoring.inspection.samples import AgreementSuite
+from lightning_sva.scoring.scorers.word_level import GrammaticalityScorer
 from probes.units import Site, trees
 from probes.units.causal import Experiment, _as_edit
 
@@ -197,3 +198,28 @@ def test_mistakes_are_named_and_leave_no_folder(random_model, sentences, options
     with pytest.raises(sva.InputError, match=cause):
         sva.inspect(random_model(), *sentences, out=tmp_path / "out", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_classifier_that_sees_the_verb_early_is_not_probed(random_model, tmp_path):
+    own = random_model(bidirectional=True)
+    scorer = GrammaticalityScorer(own.network, torch.nn.Linear(32, 1), own.vocabulary)
+    assert set(sva.inspect(scorer, size=60, layers="1b", out=tmp_path / "out")["analysis"]) == {"ablation"}
+    with pytest.raises(sva.InputError, match="give away the verb"):
+        sva.inspect(scorer, analyses="probes")
+
+
+def test_untidy_columns_are_read_or_counted(wired, lakretz, tmp_path):
+    pairs = lakretz.items.query("construction == 'noun-pp'").sample(100, random_state=0).reset_index(drop=True)
+    pairs = pairs[["good", "bad"]].assign(
+        subject=pairs["good"].str.split().str[1], attractors=pairs["attractors"].astype(float)
+    )
+    pairs.loc[:9, "subject"], pairs["target_pos"] = "nobody", "verb"
+    results = sva.inspect(wired, suite=pairs, analyses="swap", out=tmp_path / "out")
+    assert set(results["attractors"]) == {"0", "1", "all"}
+    assert "cannot be found in 10 pairs" in results.attrs["overview"]
+    assert "90 of the 100 pairs of pairs, with 4 steps" in results.attrs["overview"]
+    italian = pd.DataFrame(
+        {"good": ["i cani abbaiano"], "bad": ["i cani abbaia"], "subject": "cani", "subject_number": "pl"}
+    )
+    with pytest.raises(sva.InputError, match="subject_lemma"):
+        sva.inspect(wired, suite=italian, analyses="swap")

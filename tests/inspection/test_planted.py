@@ -11,9 +11,11 @@ from datamodules.sequences import Sequences
 from lightning_sva.networks import RecurrentNetwork
 from lightning_sva.runs.folders import read_table
 from lightning_sva.scoring.inspection.questions import traced_model
+from lightning_sva.scoring.inspection.samples import AgreementSuite
 from lightning_sva.studies.memorization.measuring import traced_recaller
+from probes.units.ablation import rank_units, sweep
 from probes.units.counting import find_counters, recalled_without, recalled_without_random
-from probes.units.protocols import Questions
+from probes.units.protocols import Questions, units_of
 
 NUMBER, COUNTER, TILT = 7, 3, 11
 
@@ -101,3 +103,12 @@ def test_recall_is_lost_without_the_counter_but_not_without_random_units():
     assert recalled_without(model, tests, []).all()
     assert recalled_without(model, tests, found.counters).mean() < 0.1
     assert np.concatenate(recalled_without_random(model, tests, found.units[1:], 1, 10)).all()
+
+
+def test_a_handful_of_pairs_makes_no_number_unit(random_model, lakretz):
+    for seed in range(5):
+        scorer = random_model(seed, hidden_width=50)
+        model, sample = traced_model(scorer), AgreementSuite(lakretz, scorer, 30, seed).any_pairs()
+        units, groups = units_of(model, ["1"]), (sample.items["construction"] + sample.items["attractors"]).to_numpy()
+        margins = sweep(model, sample.questions, units), model.run(sample.questions).margins
+        assert (rank_units(units, *margins, sample.plural, groups)["carries"] == "").all()

@@ -63,6 +63,7 @@ def test_null_interventions_change_nothing(random_model, name):
     sites = [site for layer in traced_model(scorer).layers.values() for site in layer]
     exact = [zero(site, units=[]) for site in sites] + [shift(site, torch.zeros(20)) for site in sites]
     exact += [patch(site, before.states[site], units=range(20)) for site in sites]
+    exact += [patch(site, before.states[site][:, 2], units=[1, 2], steps=2) for site in sites]
     after = sva.trace(scorer, SENTENCES, wrong=WRONG, edits=exact)
     assert (after.margins == before.margins).all()
     torch.testing.assert_close(after.states, before.states, atol=0, rtol=0, equal_nan=True)

@@ -322,3 +322,10 @@ def test_swapping_the_number_direction_turns_a_real_model(name, layer, tmp_path)
     results = sva.inspect(name, analyses="swap", layers=layer, size=64, out=tmp_path / "out")
     found = results.query("analysis == 'swap' and attractors == 'all'").set_index("metric")["value"]
     assert min(found["accuracy_intact"], found["accuracy_random"]) > 0.8 and found["accuracy"] < 0.35
+
+
+def test_a_model_whose_layers_are_no_chain_of_blocks_is_not_traced():
+    config = hf.XLMConfig(vocab_size=450, emb_dim=32, n_layers=2, n_heads=2)
+    scorer = sva.load_scorer(hf.XLMWithLMHeadModel(config).eval(), tokenizer=new_tokenizer("<s> $A </s>"))
+    with pytest.raises(InputError, match="cannot be traced"):
+        sva.trace(scorer, "The man knows")

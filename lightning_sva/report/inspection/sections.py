@@ -38,8 +38,8 @@ def inspection_report(tables: Tables, provenance: Mapping[str, Any]) -> Report:
         "Surprisal": _surprisal,
         "Number units": _ablation,
         "States and gates": _gates,
-        "Number probes": partial(_probes, steps=facts.get("steps", [])),
-        "Interventions": _interventions,
+        "Number probes": partial(_probes, steps=facts.get("steps", []), focus=facts.get("focus", "")),
+        "Interventions": partial(_interventions, focus=facts.get("focus", "")),
         "Induced trees": _trees,
     }
     with house_style():
@@ -132,10 +132,10 @@ def _gates(tables: Tables) -> Blocks:
 def _hardest(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows of the first level with attractors, if there is one, and its description."""
     level = min(set(rows["attractors"]) - {"0"})
-    return rows[rows["attractors"] == level], "all pairs" if level == "all" else f"pairs with attractors: {level}"
+    return rows[rows["attractors"] == level], "all of them" if level == "all" else f"those with attractors: {level}"
 
 
-def _probes(tables: Tables, steps: list[str]) -> Blocks:
+def _probes(tables: Tables, steps: list[str], focus: str) -> Blocks:
     if (rows := _of(tables, "probes")).empty:
         return []
     rows, which = _hardest(rows)
@@ -144,26 +144,26 @@ def _probes(tables: Tables, steps: list[str]) -> Blocks:
     for (layer, state), own in probes.groupby(["layer", "state"], sort=False):
         name = f"{layer} {state.removesuffix('_gate').replace('_', ' ')}"
         matrices[name] = own.pivot(index="trained_at", columns="tested_at", values="value")
-        places = {"at the subject": (0, 0), "before the verb": (last, last), "from subject to verb": (0, last)}
+        places = {"at the subject": (0, 0), "at the last step": (last, last), "from subject to last step": (0, last)}
         found = {(each.trained_at, each.tested_at): with_interval(each) for each in own.itertuples()}
         if not state.endswith(("_gate", "candidate")):
             shown.append({("", "state"): name} | {("accuracy", label): found[at] for label, at in places.items()})
     majority = next(rows[rows["metric"] == "accuracy_majority"].itertuples())
     caption = (
-        f"The subject's number, read on held-out nouns; {which}, n = {majority.n:,}, majority {share(majority.value)}."
+        f"The subject's number, read on held-out nouns in {focus}; {which}, "
+        f"n = {majority.n:,}, majority {share(majority.value)}."
     )
     figure = Plot("number-probes", caption, plots.generalization_matrices(matrices, steps))
     return [figure, Table.of_rows("number-probes", f"{caption} 95% intervals are over nouns.", shown, n_labels=1)]
 
 
-def _interventions(tables: Tables) -> Blocks:
+def _interventions(tables: Tables, focus: str) -> Blocks:
     if (rows := _of(tables, *plots.INTERVENTIONS)).empty:
         return []
-    rows, which = _hardest(rows)
+    rows = rows.sort_values("analysis", key=lambda each: each.map(list(plots.INTERVENTIONS).index), kind="stable")
+    overall, (rows, which) = rows[rows["attractors"] == "all"], _hardest(rows)
     shown: dict[tuple[str, str], Row] = {}
-    for row in rows.sort_values(
-        "analysis", key=lambda each: each.map(list(plots.INTERVENTIONS).index), kind="stable"
-    ).itertuples():
+    for row in rows.itertuples():
         labels = {("", "intervention"): plots.INTERVENTIONS[row.analysis], ("", "layer"): row.layer}
         cells, kind = shown.setdefault((row.analysis, row.layer), labels), row.metric.rpartition("_")[2]
         column = kind if kind in ("random", "intact") else "number"
@@ -171,9 +171,14 @@ def _interventions(tables: Tables) -> Blocks:
             cells["accuracy", column] = share(row.value) if column == "intact" else with_interval(row)
         else:
             cells["change in log odds", column] = f"{row.value:+.2f}"
+    for row in overall[overall["metric"].isin(["accuracy", "accuracy_intact"])].itertuples():
+        shown[row.analysis, row.layer]["on all pairs", "number" if row.metric == "accuracy" else "intact"] = share(
+            row.value
+        )
     caption = (
-        f"Agreement after changing the number direction, or a random one; {which}, n = {rows['n'].iloc[0]:,}. "
-        "Directions come from other nouns, and 95% intervals are over nouns. Steering is told the right number."
+        f"Agreement after changing the number direction, or a random one, in {focus}; {which}, "
+        f"n = {rows['n'].iloc[0]:,}. Directions come from other nouns, and 95% intervals are over nouns. Steering is "
+        "told the right number."
     )
     figure = Plot("interventions", caption, plots.interventions_by_layer(rows))
     return [figure, Table.of_rows("interventions", caption, list(shown.values()), n_labels=2)]

@@ -9,6 +9,7 @@ from datamodules.errors import InputError
 from datamodules.sequences import Array, Sequences, stretches_within
 from datamodules.treebanks.treebank import PARTS, Treebank
 from datamodules.vocabulary import END, START, UNKNOWN
+from datamodules.words import Tokens
 from lightning_sva.scoring.inspection.measures import Row, row
 from lightning_sva.scoring.inspection.traced import TracedModel
 from lightning_sva.scoring.inspection.traces import SentenceTrace
@@ -26,18 +27,15 @@ def master_gates(model: TracedModel) -> list[Site]:
     return [site for site in model.widths if site.name == _GATE and not site.backward]
 
 
-def typed_trees(found: SentenceTrace) -> pd.DataFrame:
+def typed_trees(found: SentenceTrace, sentences: Sequence[str], tokens: Tokens) -> pd.DataFrame:
     """One row per sentence and layer. Punctuation is read, but is left out of the tree."""
-    rows = []
+    rows, places = [], tokens.ids.with_values(np.column_stack([tokens.starts, tokens.ends]))
     for site, gates in found.states.items():
-        for index, tokens in enumerate(found.tokens):
-            kept = [
-                step
-                for step, token in enumerate(tokens)
-                if token not in ("<s>", "</s>") and any(map(str.isalnum, token))
-            ]
-            spans = trees.induced_spans(-gates[index, kept].mean(1).numpy())
-            rows.append((index + 1, site.layer_name, trees.bracketed([tokens[step] for step in kept], spans)))
+        for index, text in enumerate(sentences):
+            typed = (text[start:end] for start, end in _own(places, index))
+            words = {step: word for step, word in enumerate(typed) if any(map(str.isalnum, word))}
+            spans = trees.induced_spans(-gates[index, list(words)].mean(1).numpy())
+            rows.append((index + 1, site.layer_name, trees.bracketed(list(words.values()), spans)))
     return pd.DataFrame(rows, columns=["sentence", "layer", "tree"])
 
 

@@ -76,7 +76,7 @@ class Inspection:
             self.swept = pairs.any_pairs() if "ablation" in analyses else None
             if {*ON_SUBJECTS, *["gates"] * (not sentences)} & {*analyses}:
                 self.focus = pairs.with_subjects(options.distance)
-                self.facts["steps"] = traces.example_steps(self.focus[0])
+                self._describe(self.focus[0], pairs.without_subject)
                 if {*ON_SUBJECTS} & {*analyses}:
                     list(self.focus[1].folds(options.seed))
 
@@ -119,7 +119,6 @@ class Inspection:
         self._count("ablation", sample)
 
     def _probe_and_intervene(self, sample: Sample, items: Agreements) -> None:
-        """One layer's states at a time are in memory, or in a recurrent network all layers' that can be changed."""
         intact, right, tables = self.model.run(items.questions).margins, {}, []
         wanted = [site for site in self.model.widths if site.layer_name in self.layers]
         changed = [site for name in self.layers for site in self.model.layers[name]]
@@ -164,7 +163,9 @@ class Inspection:
         assert isinstance(self.scorer, WordLevelScorer)
         if self.sentences:
             found = traces.trace_sentences(self.scorer, self.sentences, record=induced_trees.master_gates(self.model))
-            self.tables["trees.csv"] = induced_trees.typed_trees(found)
+            self.tables["trees.csv"] = induced_trees.typed_trees(
+                found, self.sentences, self.scorer.tokenizer(self.sentences)
+            )
         if self.treebank is not None:
             control, word_id = traced_model(self.untrained()), self.scorer.tokenizer.word_id
             scored = induced_trees.score_trees(self.model, control, word_id, self.treebank)
@@ -172,6 +173,16 @@ class Inspection:
             self._rows += induced_trees.tree_rows(scored)
             self.facts["notices"] += self.treebank.notices
             self.facts["treebank"] = self.treebank.name
+
+    def _describe(self, sample: Sample, without_subject: int) -> None:
+        constructions = ", ".join(name for name in sample.items["construction"].unique()[:20] if name != ALL)
+        self.facts["steps"] = traces.example_steps(sample)
+        self.facts["focus"] = (
+            f"{len(sample.items):,} of the {self.facts['pairs']:,} pairs of {self.facts['suite']}, with "
+            f"{sample.items['distance'][0]} steps from subject to verb{f' ({constructions})' * bool(constructions)}"
+        )
+        if without_subject:
+            self.facts["notices"].append(f"The subject cannot be found in {without_subject:,} pairs of the suite.")
 
     def _count(self, analysis: str, sample: Sample) -> None:
         total = len(sample.items) + (skipped := sum(sample.skipped.values()))

@@ -22,6 +22,8 @@ from lightning_sva.scoring.scorers.pretrained import PretrainedScorer
 from lightning_sva.scoring.scorers.word_level import GrammaticalityScorer, NumberScorer, WordLevelScorer
 from probes.units.protocols import Questions
 
+_BATCH_TOKENS = 4096
+
 
 class Asked(NamedTuple):
     """Attributes:
@@ -49,7 +51,15 @@ def traced_model(scorer: ModelScorer) -> TracedModel:
         return margins(states, head, right, wrong)
 
     is_plain = type(network) is RecurrentNetwork and network.causal  # a subclass may read otherwise
-    return SweptModel(network, head, answer) if is_plain else TracedModel(network, answer)  # type: ignore[arg-type]
+    tokens = min(scorer.batch_tokens, _BATCH_TOKENS)
+    if isinstance(network, RecurrentNetwork) and is_plain:
+        return SweptModel(network, head, answer, tokens)
+    return TracedModel(network, answer, tokens)
+
+
+def reads_the_verb_early(scorer: ModelScorer) -> bool:
+    """Whether states before the verb depend on it. They would then give away its number, not the subject's."""
+    return isinstance(scorer, GrammaticalityScorer) and not scorer.network.causal
 
 
 def method_of(scorer: ModelScorer) -> Method:

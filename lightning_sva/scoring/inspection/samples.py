@@ -57,8 +57,8 @@ class AgreementSuite:
         return sample
 
     def with_subjects(self, distance: int | None) -> tuple[Sample, Agreements]:
-        """Pairs with one distance from subject to verb. The sample's `items` also have `noun` and `steps`."""
-        subjects = self._subjects.assign(hard=~self._subjects["attractors"].isin(["0", ALL]))
+        """Pairs with one distance from subject to verb. Its `items` also have `noun`, `distance` and `steps`."""
+        subjects = self._subjects.assign(hard=~self._attractors.isin(["0", ALL]))
         counts = subjects.groupby("distance")["hard"]
         chosen = distance or (counts.sum() if counts.any().any() else counts.size())[::-1].idxmax()
         if (found := subjects[subjects["distance"] == chosen]).empty:
@@ -75,9 +75,8 @@ class AgreementSuite:
             words.append(" ".join(prefix[first:]))
         if is_masked := isinstance(self.scorer, MaskedScorer):
             steps = list(np.column_stack([steps, sample.questions.place]))
-        items = sample.items.assign(
-            noun=found["noun"].to_numpy(), steps=[each + " [verb]" * is_masked for each in words]
-        )
+        items = sample.items.assign(noun=found["noun"].to_numpy(), distance=chosen)
+        items["steps"] = [each + " [verb]" * is_masked for each in words]
         codes = pd.factorize(found["noun"])[0], found["frame"].to_numpy()
         return replace(sample, items=items), Agreements(sample.questions, np.array(steps), sample.plural, *codes)
 
@@ -93,7 +92,23 @@ class AgreementSuite:
                 "both numbers; or ask for --analyses ablation alone"
             )
         table = pd.DataFrame(rows.values(), list(rows), ["place", "noun", "frame", "distance"])
-        return table.assign(frame=pd.factorize(table["frame"])[0], attractors=self._column("attractors", ALL))
+        lemmas = self._column("subject_lemma")[table.index].str.strip().str.lower()
+        if ((lemmas == "") & np.isnan(self.pairs.plural[table.index])).mean() > 0.5:
+            raise InputError(
+                f"{self.pairs.suite.name}: these are no English verbs, so a noun's two numbers cannot be "
+                "matched. Add a column subject_lemma"
+            )
+        return table.assign(frame=pd.factorize(table["frame"])[0], noun=lemmas.where(lemmas != "", table["noun"]))
+
+    @property
+    def without_subject(self) -> int:
+        return len(self.rows) - len(self._subjects)
+
+    @cached_property
+    def _attractors(self) -> pd.Series:
+        """Whole numbers as text, however they were written; else "all"."""
+        counts = pd.to_numeric(self._column("attractors").str.rstrip("+"), errors="coerce")
+        return counts.map("{:.0f}".format, na_action="ignore").astype(object).fillna(ALL).astype(str)
 
     def _sample(self, rows: Array) -> tuple[Sample, Tokens, Array]:
         """Also the tokens of those `rows` that `sva eval` would score, and which of those are kept."""
@@ -110,7 +125,7 @@ class AgreementSuite:
         rows, baselines = rows[scored[kept]], [name for name in items if name.startswith("correct_")]
         described = suite.items.loc[rows, ["good", "bad", *baselines]].assign(
             construction=self._column("construction", ALL),
-            attractors=self._column("attractors", ALL),
+            attractors=self._attractors,
             subject_number=np.where(self.plural[rows], "plural", "singular"),
         )
         skipped = {str(reason): int(count) for reason, count in reasons[reasons != ""].value_counts().items()}

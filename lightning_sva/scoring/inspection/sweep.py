@@ -35,8 +35,8 @@ class SweptModel(TracedModel):
     only the two answers are computed.
     """
 
-    def __init__(self, network: RecurrentNetwork, head: nn.Linear, answer: Answer) -> None:
-        super().__init__(network, answer)
+    def __init__(self, network: RecurrentNetwork, head: nn.Linear, answer: Answer, batch_tokens: int) -> None:
+        super().__init__(network, answer, batch_tokens)
         self.embedding, self.head = network.embedding, head
         self.cells = [cell for cell in network.forward_cells if isinstance(cell, Cell)]
 

@@ -21,7 +21,7 @@ class TracedModel:
         answer: runs the network on a batch.
     """
 
-    def __init__(self, network: nn.Module, answer: Answer, batch_tokens: int = 4096) -> None:
+    def __init__(self, network: nn.Module, answer: Answer, batch_tokens: int) -> None:
         self.network, self.taps, self.answer, self.batch_tokens = network, Taps(network), answer, batch_tokens
         self.widths, self.layers, self.recurrent = self.taps.widths, self.taps.layers, self.taps.recurrent
 

@@ -71,10 +71,8 @@ def trace_sentences(
 def liveliest_units(model: TracedModel, states: Mapping[Site, Tensor]) -> list[Unit]:
     """Those of the highest recorded layer whose last state varies most."""
     sites = model.layers[max(states).layer_name]
-    spread = (
-        np.nanvar(states[sites[-1]][:, 1:].flatten(0, 1).numpy(), axis=0) if states[sites[-1]].shape[1] > 1 else [0]
-    )
-    return [Unit(sites, int(number)) for number in np.argsort(np.negative(spread), kind="stable")[:UNITS_SHOWN]]
+    spread = np.nanvar(states[sites[-1]].flatten(0, 1).numpy(), axis=0)
+    return [Unit(sites, int(number)) for number in np.argsort(-spread, kind="stable")[:UNITS_SHOWN]]
 
 
 def sentence_traces(

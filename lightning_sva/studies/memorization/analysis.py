@@ -21,6 +21,12 @@ _COUNTING = (
     "and scored on another. Published, for 100 units at length 300: an R squared of .92 for the best, in sample."
 )
 _LEARNED = 0.5
+_FITS = {
+    "r2_best_unit": ("best unit", "trained"),
+    "r2_best_unit_untrained": ("best unit", "untrained"),
+    "r2_all_units": ("all units", "trained"),
+    "r2_all_units_untrained": ("all units", "untrained"),
+}
 
 
 def report(findings: Findings) -> Report:
@@ -36,17 +42,17 @@ def report(findings: Findings) -> Report:
         best = Plot(
             "counting-neurons",
             f"The best counting units of one run ({_label(showcase, [*findings.axes, 'seed'])}): their mean cell state "
-            "and its standard deviation. That run recalls best at the greatest length at which any does.",
+            f"and its standard deviation. Its accuracy is {share(showcase['value'], 2)}.",
             plots.counters(_rows_of(counters, showcase, [*findings.axes, "seed"])),
         )
-    sections.append(Section("Counting neurons", [_COUNTING, best, _counting(findings)]))
+    sections.append(Section("Counting neurons", [_COUNTING, best, *_counting(findings)]))
     return Report(
         findings.recipe.title, _LEAD, sections, findings.missing_runs(), provenance_facts(findings.provenance)
     )
 
 
 def overview(findings: Findings) -> str:
-    tables = _accuracies(_Runs(findings)), _counting(findings)
+    tables = _accuracies(_Runs(findings)), *_counting(findings)
     return "\n\n".join([*(f"{table.caption}\n{table.to_text()}" for table in tables), *findings.missing_runs()])
 
 
@@ -86,14 +92,15 @@ def _accuracies(runs: _Runs) -> Table:
     rows: dict[tuple[str, str], Row] = {}
     for metric in ("accuracy", "accuracy_commonest_word"):
         for row in runs.summary[runs.summary["metric"] == metric].to_dict("records"):
-            key = (row["panel"], row.get(runs.lines, "model")) if metric == "accuracy" else ("", "commonest word")
-            cells = rows.setdefault(key, {("", "networks"): key[0], ("", "training"): key[1]})
-            cells[runs.x, row[runs.x]] = (
-                with_interval(pd.Series(row), 2) if key[1] != "commonest word" else share(row["value"], 2)
-            )
+            name = row.get(runs.lines, "model") if metric == "accuracy" else "commonest word"
+            cells = rows.setdefault((row["panel"], name), {("", "networks"): row["panel"], ("", "training"): name})
+            cells[runs.x, row[runs.x]] = with_interval(pd.Series(row), 2)
+    panels = runs.summary["panel"].unique().tolist()
     size = runs.summary.query("metric == 'accuracy'")["n"].min()
     caption = f"Test accuracy on {size:,} sequences, and that of naming each one's commonest word. {_INTERVALS}"
-    return Table.of_rows("recall", caption, list(rows.values()), n_labels=2, n_footer_rows=1)
+    return Table.of_rows(
+        "recall", caption, [rows[key] for key in sorted(rows, key=lambda key: panels.index(key[0]))], n_labels=2
+    )
 
 
 def _training(findings: Findings, runs: _Runs, showcase: pd.Series) -> list[Section]:
@@ -108,24 +115,21 @@ def _training(findings: Findings, runs: _Runs, showcase: pd.Series) -> list[Sect
     return [Section("Over training", [Plot("validation-and-test", caption, figure)])]
 
 
-def _counting(findings: Findings) -> Table:
-    """Means over the runs that have learned the task: a network that recalls nothing has nothing to lose."""
-    runs = findings.table("results").pivot(index=[*findings.axes, "seed"], columns="metric", values="value")
-    learned, rows = runs[runs["accuracy"] >= _LEARNED], []
-    columns = {
-        "r2_best_unit": ("R squared, best unit", "trained"),
-        "r2_best_unit_untrained": ("R squared, best unit", "untrained"),
-        "r2_all_units": ("R squared, all units", "trained"),
-        "r2_all_units_untrained": ("R squared, all units", "untrained"),
-        "accuracy": ("accuracy", "intact"),
+def _counting(findings: Findings) -> list[Table]:
+    """Only the grid points that recall: a network that recalls nothing has nothing to lose."""
+    fits, ablations = list[Row](), list[Row]()
+    for point, own in findings.summary.groupby(findings.axes, sort=False):
+        found = {row.metric: row for row in own.itertuples()}
+        if found["accuracy"].value >= _LEARNED:
+            labels = {("", axis): label for axis, label in zip(findings.axes, point, strict=True)}
+            fits.append(labels | {header: with_interval(found[name], 2) for name, header in _FITS.items()})
+            ablations.append(labels | {("", "intact"): share(found["accuracy"].value, 2)})
+            for name in (name for name in found if name.startswith("accuracy_without")):
+                *_, kind, count = name.split("_")
+                ablations[-1][f"without {count}", kind] = with_interval(found[name], 2)
+    captions = {
+        "counting": f"R squared of the step, where accuracy is at least a half. {_INTERVALS}",
+        "ablation": "Accuracy without the best counting units, and without as many random ones.",
     }
-    for name in runs.filter(like="accuracy_without").columns:
-        _, _, kind, count = name.split("_")
-        columns[name] = f"without {count}", kind
-    for point in findings.points:
-        own = learned[(learned.index.to_frame()[findings.axes] == pd.Series(point)).all(axis=1)]
-        if len(own):
-            labels = {("", axis): label for axis, label in point.items()} | {("", "runs"): str(len(own))}
-            rows.append(labels | {header: share(own[name].mean(), 2) for name, header in columns.items()})
-    caption = "Counting, and accuracy without the best or as many random units. Means over the runs that recall half."
-    return Table.of_rows("counting", caption, rows or [{("", "runs"): "none"}], n_labels=len(findings.axes))
+    tables = zip(captions.items(), (fits, ablations), strict=True)
+    return [Table.of_rows(name, caption, rows, len(findings.axes)) for (name, caption), rows in tables if rows]

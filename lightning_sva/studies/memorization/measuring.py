@@ -46,8 +46,8 @@ def write(model: Recaller, data: MemorizationDataModule, recipe: Any, tested: Pa
     counting = find_counters(traced := traced_recaller(network, model.head), fitted, held_out, steps)
     untrained = find_counters(traced_recaller(twin, model.head), fitted, held_out, steps)
     found = [
-        *_fits(counting, "", len(held_out)),
-        *_fits(untrained, "_untrained", len(held_out)),
+        *_fits(counting, ""),
+        *_fits(untrained, "_untrained"),
         *_ablations(traced, tests, counting),
     ]
     scores = folders.read_table(tested / "results.csv").query("metric.str.startswith('accuracy')")[MEASUREMENT_COLUMNS]
@@ -70,9 +70,9 @@ def _questions(examples: Examples) -> Questions:
     return Questions(examples.words, examples.words.lengths - 1, label, label)
 
 
-def _fits(counting: Counting, suffix: str, n: int) -> Iterator[tuple[str, Estimate]]:
-    yield f"r2_best_unit{suffix}", Estimate(float(counting.r2[0]), n)
-    yield f"r2_all_units{suffix}", Estimate(counting.r2_together, n)
+def _fits(counting: Counting, suffix: str) -> Iterator[tuple[str, Estimate]]:
+    yield f"r2_best_unit{suffix}", Estimate(float(counting.r2[0]), counting.n)
+    yield f"r2_all_units{suffix}", Estimate(counting.r2_together, counting.n)
     yield f"counters{suffix}", Estimate(len(counting.counters), len(counting.units))
 
 
