@@ -8,7 +8,7 @@ from lightning_sva.report.figures import COLOURS, GREY, add_legend, panel_grid, 
 
 def accuracy_by_length(summary: pd.DataFrame, x: str, lines: str, panels_by: str) -> Figure:
     """`x`, `lines` and `panels_by` are columns; without `lines` there is one."""
-    figure, panels = panel_grid([""], summary[panels_by].unique().tolist(), x, "test accuracy", inches=(3.2, 2.5))
+    figure, panels = panel_grid([""], summary[panels_by].unique().tolist(), x, "test accuracy", inches=(3.2, 2.5), below=1.1)
     summary, levels = summary.assign(line=summary.get(lines, "model")), summary[x].unique().tolist()
     is_number, names = all(level.isdecimal() for level in levels), summary["line"].unique().tolist()
     places = {level: int(level) if is_number else index for index, level in enumerate(levels)}
@@ -21,7 +21,7 @@ def accuracy_by_length(summary: pd.DataFrame, x: str, lines: str, panels_by: str
         panel.plot(baseline, ":", color=GREY, linewidth=1, label="commonest word")
         panel.set_xticks(list(places.values()), levels, rotation=90 * (len(levels) > 10))
         panel.set_ylim(0, 1.02)
-    add_legend(figure, columns=7)
+    add_legend(figure, columns=4)
     return figure
 
 
