@@ -17,7 +17,7 @@ from lightning_sva.scoring.inspection.traced import Answer, TracedModel
 from lightning_sva.scoring.scorers.forest import Forest
 from probes.units.protocols import Questions, Unit
 
-_TREE_SIZE = 2048  # nodes; a level's gates then stay in the processor's cache
+_TREE_SIZE = 8192  # nodes; with fewer, the levels of long sentences get too narrow for fast products
 
 
 class _Level(NamedTuple):
