@@ -14,6 +14,7 @@ _HOMES = {
     "SimplifiedLinzenDataModule": "datamodules.agreement.modules",
     "TextDataModule": "datamodules.text.module",
     "TreebankDataModule": "datamodules.treebanks.module",
+    "VerbDataModule": "datamodules.verbs.module",
 }
 __all__ = list(_HOMES)
 

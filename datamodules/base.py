@@ -111,6 +111,10 @@ class SentenceDataModule(LightningDataModule, ABC):
         """One row per item: its text, its conditions, `words`, `unknown_words`, and why it is `skipped`."""
         return self._encode_once(split)[1]
 
+    def judged(self, items: pd.DataFrame, split: Split) -> pd.DataFrame:
+        """The `items` with a model's outputs, after any verdicts that only the data can give."""
+        return items
+
     def output_names(self) -> list[str]:
         """What the ids in `Batch.target` stand for: the model's outputs, then any that only the data has."""
         return list(self.vocabulary.outputs)

@@ -12,7 +12,17 @@ from datamodules.sequences import Array, Sequences
 from datamodules.vocabulary import PAD
 
 Task = Literal[
-    "lm", "mlm", "grammaticality", "number", "inflection", "two-way-lm", "parsing", "roles", "translation", "recall"
+    "lm",
+    "mlm",
+    "grammaticality",
+    "number",
+    "inflection",
+    "two-way-lm",
+    "parsing",
+    "roles",
+    "translation",
+    "recall",
+    "past-tense",
 ]
 
 
@@ -53,7 +63,7 @@ class Examples:
         columns: one array for each of `Batch`'s fields from `item` on that the data has.
         group: so many consecutive examples are equally long and share a batch: 2 for a sentence and its twin.
         sequences: like `columns`, for the fields that are sequences.
-        redraw: gives a training epoch its own examples: as many, and as long.
+        redraw: gives a training epoch its own examples, as many.
     """
 
     words: Sequences
@@ -61,6 +71,12 @@ class Examples:
     group: int = 1
     sequences: dict[str, Sequences] = field(default_factory=dict)
     redraw: "Callable[[np.random.Generator], Examples] | None" = None
+
+    def take(self, rows: Array) -> "Examples":
+        columns = {name: column[rows] for name, column in self.columns.items()}
+        return Examples(
+            self.words.take(rows), columns, 1, {name: each.take(rows) for name, each in self.sequences.items()}
+        )
 
     def batch(self, rows: Array, is_filler: bool = False) -> Batch:
         arrays = {"words": self.words.padded(rows, PAD), "lengths": self.words.lengths[rows]}

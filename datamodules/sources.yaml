@@ -320,3 +320,37 @@ propbank_ewt:
   url: https://github.com/propbank/propbank-release/archive/4abade0b53ce4a181e1d98b3518101c1a44d395a.tar.gz
   files:
     propbank-release.tar.gz: null # GitHub does not promise the same bytes for an archive
+albright_hayes:
+  description: 4,253 English verbs in IPA with frequencies; 58 nonce verbs with human data
+  credit: Albright & Hayes 2003; CELEX (Baayen et al.); IPA by Colin Wilson
+  licence: none stated; derived from CELEX
+  url: https://raw.githubusercontent.com/colincwilson/mingen/2c97f989cb1429839a62b4d2734a29afefb46c78/{name}
+  files:
+    albrighthayes2003/CELEXFull_ipa.tsv: 3d0300b757578800fa056f2b7757e615b437b29df555d82948050b1137ebef75
+    albrighthayes2003/Wug_ipa.tsv: d6585d97c02e854a02d3049a44b54e1692e6a38702d22609ba23ffa8fcb2becf
+kirov_cotterell:
+  description: 4,039 English past tenses, and 26,120 inflected forms, in CELEX's transcription
+  credit: Kirov & Cotterell 2018; CELEX (Baayen et al.)
+  licence: none stated; derived from CELEX
+  url: https://raw.githubusercontent.com/ckirov/RevisitPinkerAndPrince/5a1a1546021f92816ad799788a74b633bab2617e/{name}
+  files:
+    experiment_1/english_merged.txt: f2ea053897e73f4ce5adcb883207497ed248a40e8518f7fbefb93ebfde8dbc31
+    experiment_2/english_merged.txt: 048f63b393823199853ba320d00262bd9b34e83c87ab325d75f02c35379fa28c
+sigmorphon2022:
+  description: English past tenses in spelling, with training sets of 100 to 1,000
+  credit: the organisers of the SIGMORPHON 2022 shared task
+  licence: none stated; derived from UniMorph (CC BY-SA 3.0)
+  url: https://raw.githubusercontent.com/sigmorphon/2022InflectionST/e96ceb622317930741913ecf3c31604a00aa44a6/{name}
+  files:
+    part2/eng.dev: 6808d80b7e687794146c48df17a1348c817733c74e37aac7ab8ddc3a836974ef
+    part2/eng.gold: e3aa7b23548885277dd28863f47cc011d9b93c406f8f6f0970e6ee1a12747e05
+    part2/eng_100.train: c236f458373e948130ea68bb917b5ca99d5922eb221c80f337f37cb784140929
+    part2/eng_1000.train: fefc60627729f7c9925601bd5e1fe5c3964e532f8deb1cc0d27001fec69946b7
+    part2/eng_200.train: 83776a62feb12c6a742e5211a3ba7b2200dbbd386aa19ce9f17a852486c7eaf4
+    part2/eng_300.train: f9022b829ef9e656617f8d232efba2f9fe1d91f96515b3b715363e32fba5f211
+    part2/eng_400.train: d8923aa621b440aeae490a1d0ff393047eacdcaae65b155c156847fe378ee759
+    part2/eng_500.train: 25a9995b539a676805e7b6b23273797f5e466e286ded20ee8a1a975907ce37f3
+    part2/eng_600.train: c111c119ba6f2fb2a92b9828219e672ca1c16c645634ade19d467115eb332bb1
+    part2/eng_700.train: 2db57ba5e2b713b917c3ba1339517c545021b3367110072e2d8bfd17f32bc0a5
+    part2/eng_800.train: 89be133ff9fc319f3e179a523daad11efed02ec43aa00c7d50be5430fbad3e23
+    part2/eng_900.train: 880666270fab1235b32cf7618b8652dac5d61d29f48339614d0380184f37b995

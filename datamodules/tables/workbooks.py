@@ -42,6 +42,11 @@ def read_sheets(path: Path, columns: Sequence[str]) -> dict[str, tuple[list[str]
     return found
 
 
+def sheet_tops(path: Path) -> list[list[str]]:
+    """The rows of all sheets among which a header may be."""
+    return [row for rows in _read_workbook(path).values() for _, row in rows[:HEADER_WITHIN_LINES]]
+
+
 def _read_workbook(path: Path) -> dict[str, SheetRows]:
     """The rows that hold anything, by visible sheet. A formula counts by its stored value."""
     import openpyxl

@@ -1,0 +1,1 @@
+"""Lists of verbs and their past tenses, in letters or phonemes."""
