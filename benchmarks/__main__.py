@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import ablation, commands, mining, probing, scaling, scoring, study, training
+from benchmarks import ablation, associator, commands, mining, probing, scaling, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
 PARTS = {
@@ -19,6 +19,7 @@ PARTS = {
     "scoring": scoring.run,
     "probing": probing.run,
     "ablation": ablation.run,
+    "associator": associator.run,
     "mining": mining.run,
     "commands": commands.run,
 }

@@ -33,6 +33,8 @@ def lightning(options: Namespace, flags: list[str]) -> int:
     if not is_first():
         return 0
     if options.command == "predict":
+        if "rank" in table and "past" not in table:  # typed verbs
+            print(table.query("rank <= 5").drop(columns="skipped").round(3).to_string(index=False))
         print(f"{len(table):,} predictions: {Path(table.attrs['folder'], 'predictions.csv')}")
     elif "suite" in table:
         _print_suites(table)

@@ -6,10 +6,14 @@ from torch import Tensor
 from datamodules.vocabulary import END, PAD, START
 from lightning_sva.networks.decoder import Decoder, Memory
 
+Hypotheses = list[tuple[list[int], float]]  # outputs without <s> and </s>, each with its log probability
+
 
 @torch.no_grad()
-def beam_search(decoder: Decoder, memory: Memory, limits: Tensor, width: int, length_penalty: float) -> list[list[int]]:
-    """The best output for each source, without <s> and </s>. A beam of width 1 is greedy.
+def beam_search(
+    decoder: Decoder, memory: Memory, limits: Tensor, width: int, length_penalty: float
+) -> list[Hypotheses]:
+    """The last beam of each source, the best first. A beam of width 1 is greedy.
 
     A hypothesis that ends keeps its place in the beam, until all have ended. The best has the highest
     log probability divided by its length, with </s>, to the power `length_penalty`.
@@ -17,7 +21,7 @@ def beam_search(decoder: Decoder, memory: Memory, limits: Tensor, width: int, le
     Args:
         limits: (batch,), the most words for each source.
     """
-    device, outputs = limits.device, [list[int]() for _ in limits]
+    device, outputs = limits.device, [Hypotheses() for _ in limits]
     sources = torch.arange(len(limits), device=device)  # those still open
     words = torch.full((len(limits), 1, 1), START, device=device)  # (sources, beam, steps)
     totals, state = torch.zeros(len(limits), 1, device=device), None
@@ -38,9 +42,12 @@ def beam_search(decoder: Decoder, memory: Memory, limits: Tensor, width: int, le
         done = (following == END).all(1)
         if done.any():
             lengths = (words[done] != END).sum(2)  # <s> counts in place of </s>
-            best = (totals[done] / lengths**length_penalty).argmax(1)
-            for source, found in zip(sources[done].tolist(), words[done, best].tolist(), strict=True):
-                outputs[source] = found[1 : found.index(END)]
+            order = (totals[done] / lengths**length_penalty).argsort(dim=1, descending=True, stable=True)
+            for source, ranks, beam, logp in zip(
+                *(x.tolist() for x in (sources[done], order, words[done], totals[done])), strict=True
+            ):
+                kept = [rank for rank in ranks if rank == ranks[0] or logp[rank] > -torch.inf]
+                outputs[source] = [(beam[rank][1 : beam[rank].index(END)], logp[rank]) for rank in kept]
             sources, words, totals, parents, memory = (
                 *(x[~done] for x in (sources, words, totals, parents)),
                 memory.take(~done),

@@ -5,6 +5,9 @@ from lightning_sva.objectives.base import Objective
 from lightning_sva.objectives.classifiers import GrammaticalityClassifier, NumberPredictor, VerbInflector
 from lightning_sva.objectives.language_model import LanguageModel
 from lightning_sva.objectives.masked import MaskedLanguageModel
+from lightning_sva.objectives.past_tense.associator import PatternAssociator
+from lightning_sva.objectives.past_tense.encoder_decoder import PastTenseTranslator
+from lightning_sva.objectives.past_tense.slot_model import SlotModel
 from lightning_sva.objectives.recall import Recaller
 from lightning_sva.objectives.translator import Translator
 from lightning_sva.objectives.two_way import TwoWayLanguageModel
@@ -16,8 +19,11 @@ __all__ = [
     "MaskedLanguageModel",
     "NumberPredictor",
     "Objective",
+    "PastTenseTranslator",
+    "PatternAssociator",
     "Recaller",
     "RoleLabeller",
+    "SlotModel",
     "Translator",
     "TwoWayLanguageModel",
     "VerbInflector",

@@ -35,13 +35,13 @@ class Scores(NamedTuple):
         loss: summed over the batch, in nats; None without labels.
         n_predictions: the number of predictions in `loss`.
         columns: one number per example. `margin` is the log odds of the right answer over the wrong one.
-        texts: one string per example.
+        texts: one string, or one list, per example.
     """
 
     loss: Tensor | None
     n_predictions: int
     columns: dict[str, Tensor]
-    texts: Mapping[str, list[str]] = {}
+    texts: Mapping[str, list[Any]] = {}
 
 
 class Objective(LightningModule, ABC):
@@ -55,7 +55,7 @@ class Objective(LightningModule, ABC):
         patience: under "plateau", how many validations in a row may fail to improve.
         max_halvings: under "plateau", stop at this halving.
         select_by: the validation result that picks the best checkpoint and drives "plateau". For a parser "accuracy"
-            means LAS, and for a role labeller F1.
+            means LAS, and for a role labeller F1. "last" takes the final weights.
         weight_decay: decoupled weight decay.
     """
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal
 
-Selection = Literal["loss", "accuracy"]
+Selection = Literal["loss", "accuracy", "last"]
 
 _NEAR_CHANCE = 0.05
 
@@ -44,4 +44,6 @@ class History:
         return self.best["validation_accuracy_balanced"] < 0.5 + max(_NEAR_CHANCE, two_errors)
 
     def _badness(self, row: dict[str, float]) -> float:
+        if self.select_by == "last":
+            return -row["step"]
         return row["validation_loss"] if self.select_by == "loss" else -row[self.score]

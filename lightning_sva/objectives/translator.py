@@ -1,17 +1,17 @@
 """Sequence to sequence: any network as the encoder, any cell in the decoder."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import torch
 from torch import Tensor
 
-from datamodules.batches import Batch
+from datamodules.batches import Batch, Task
 from datamodules.errors import require_at_least
 from datamodules.sequences import MAX_WORDS
 from datamodules.vocabulary import PAD
 from lightning_sva.networks import RecurrentNetwork
 from lightning_sva.networks.decoder import Decoder, Memory
-from lightning_sva.networks.search import beam_search
+from lightning_sva.networks.search import Hypotheses, beam_search
 from lightning_sva.objectives.base import Objective, Scores
 from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
 
@@ -33,7 +33,7 @@ class Translator(Objective):
         max_length_ratio: an output has at most so many words for each of the source, and ten more.
     """
 
-    task = "translation"
+    task: ClassVar[Task] = "translation"
     adjustable = ("beam_width", "length_penalty", "max_length_ratio")
 
     def __init__(
@@ -73,9 +73,12 @@ class Translator(Objective):
 
     def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
         """The best output for each row of `words` (batch, time), which are framed by <s> and </s>."""
+        best = (found[0][0] for found in self.search(words, lengths))
+        return [" ".join(self.vocabulary.outputs[word] for word in output) for output in best]
+
+    def search(self, words: Tensor, lengths: Tensor) -> list[Hypotheses]:
         limits = (self.max_length_ratio * (lengths - 2) + _SPARE_WORDS).long().clamp_max(MAX_WORDS)
-        found = beam_search(self.decoder, self._memory(words, lengths), limits, self.beam_width, self.length_penalty)
-        return [" ".join(self.vocabulary.outputs[word] for word in output) for output in found]
+        return beam_search(self.decoder, self._memory(words, lengths), limits, self.beam_width, self.length_penalty)
 
     def on_train_start(self) -> None:
         super().on_train_start()
@@ -87,13 +90,13 @@ class Translator(Objective):
         return float(self.data.examples("train").sequences["target"].lengths.mean() - 1)
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
-        states, targets, _ = self._predictions(batch)
+        states, targets, _ = self.predictions(batch)
         return summed_word_loss(states, self.decoder.head, targets), len(targets)
 
     def score(self, batch: Batch) -> Scores:
         if batch.target is None:
             return Scores(None, 0, {}, {"output": self.translate(batch.words, batch.lengths)})
-        states, targets, real = self._predictions(batch)
+        states, targets, real = self.predictions(batch)
         by_word = torch.zeros_like(real, dtype=torch.float64)
         by_word[real] = word_log_probabilities(states, self.decoder.head, targets).double()
         is_fitting = self._trainer is not None and self.trainer.state.fn == "fit"
@@ -104,7 +107,7 @@ class Translator(Objective):
         top = self.network(words, lengths)[-1]
         return self.decoder.remember(top, self.network.summarize(top, lengths), lengths)
 
-    def _predictions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    def predictions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The states that predict a real word, those words, and a mask (batch, time) of their places."""
         assert batch.target is not None
         real = batch.target[:, 1:] != PAD

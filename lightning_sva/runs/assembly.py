@@ -23,7 +23,8 @@ import datamodules.memorization.module
 import datamodules.parallel.module
 import datamodules.suites.module
 import datamodules.text.module
-import datamodules.treebanks.module  # noqa: F401  (a class must be imported to be found by its short name)
+import datamodules.treebanks.module
+import datamodules.verbs.module  # noqa: F401  (a class must be imported to be found by its short name)
 from datamodules.base import SentenceDataModule
 from datamodules.errors import InputError
 from lightning_sva.components import describe

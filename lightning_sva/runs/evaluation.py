@@ -33,6 +33,7 @@ from lightning_sva.runs.tracking import mirror_evaluation
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
 from lightning_sva.scoring.sources import source_scores
+from lightning_sva.scoring.verb_forms import measure_forms
 
 Command = Literal["validate", "test", "predict"]
 Place = str | os.PathLike[str]
@@ -97,12 +98,12 @@ def run_stage(
     def write(outputs: list[dict[str, Any]]) -> pd.DataFrame:
         if not outputs:
             raise InputError("the Trainer's limit on batches leaves nothing to score")
-        table = _join(data.items(_SPLITS[command]), outputs)
+        table = data.judged(_join(data.items(_SPLITS[command]), outputs), _SPLITS[command])
         if command == "predict":
             folders.write_table(table, folder / "predictions.csv")
         else:
             folders.write_table(table, folder / "items.parquet")
-            table = measure(table, source_scores(table, model.ratios) | _of_run(model))
+            table = _measured(table, model)
             folders.write_table(table, folder / "results.csv")
             if report:
                 run_report(table, assembly.resolved(), folders.read_provenance(folder)).write(folder)
@@ -165,9 +166,16 @@ def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], fla
         if given["class_path"] == data["class_path"]:
             if given["init_args"].get("path") == own.get("path"):
                 return assembly
-            uncapped = {"data.test_size": None, "data.validation_size": None}
+            uncapped: dict[str, Any] = {"data.test_size": None, "data.validation_size": None}
+            uncapped |= {"data.schedule": "all"} if "schedule" in own else {}  # a schedule brings its own test verbs
             return Assembly(as_flags([{"model": model, "data": data}, uncapped], flags), command)
     return Assembly(as_flags([{"model": model}], flags), command)
+
+
+def _measured(items: pd.DataFrame, model: Objective) -> pd.DataFrame:
+    if model.task == "past-tense":
+        return measure_forms(items, _of_run(model))
+    return measure(items, source_scores(items, model.ratios) | _of_run(model))
 
 
 def _of_run(model: Objective) -> dict[str, Estimate]:

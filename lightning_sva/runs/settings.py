@@ -32,8 +32,7 @@ def as_flags(configs: Sequence[Config], flags: Sequence[str] = ()) -> list[str]:
             given += [f"--{key}={_as_text(value)}" for key, value in config.items()]
         else:
             given += ["--config", os.fspath(config)]
-    for flag in flags:
-        given += flag.split("=", 1) if flag.startswith("--config=") else [flag]
+    given = [part for flag in [*given, *flags] for part in flag.split("=", flag.startswith("--config="))]
     return [
         find_config(flag) if before in ("--config", "-c") else flag
         for before, flag in zip(["", *given], given, strict=False)

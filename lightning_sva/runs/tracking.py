@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 # Aggregates only. The tables of items hold the user's sentences.
 _TABLES = [
     prefix + kind
-    for prefix in ("", "suite_", "probe_", "source_", "frequency_", "recall_")
+    for prefix in ("", "suite_", "probe_", "source_", "frequency_", "recall_", "wug_")
     for kind in ("results", "summary")
 ]
 _TABLES += ["curves", "counts", "comparisons", "rsa_separation"]

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
+from datamodules.files import sha256
 from datamodules.frequency.nonce import load_lexicon
+from datamodules.verbs.wugs import wug_file
 
 
 @dataclass(frozen=True)
@@ -18,7 +20,7 @@ class Analysis:
     depends_on: from the recipe, all that those files depend on besides the run.
     main: the prefix of those among them that make the study's main tables; without one, the test results do.
     keeps_tests: whether the test results are then collected too, with the prefix "source_".
-    tables: further files of `write` that are stacked over the runs, without ".csv".
+    tables: further files of `write` that are stacked over the runs that have them, without ".csv".
     columns: those of its tables. No axis may be called so.
     """
 
@@ -46,6 +48,13 @@ ANALYSES = {
         lambda recipe: {"frequency": {"nonce_size": recipe.nonce_size, "lexicon": load_lexicon().hashes}},
         main="frequency_",
         columns="test_set pair counts count other ratio learner subject verb other_verb controlled before requested",
+    ),
+    "past-tense": Analysis(
+        "past_tense.analysis",
+        "past_tense.measuring",
+        lambda recipe: {"past-tense": {"wugs": (file := wug_file()) and sha256(file)}},
+        tables=("course", "wugs", "wug_results"),
+        columns="verbs verb stem past output error band type ending wug form human score learner forms total",
     ),
     "memorization": Analysis(
         "memorization.analysis",

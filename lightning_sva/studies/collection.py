@@ -41,7 +41,8 @@ def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
         write_table(_stack(study, counted, "counts.csv"), study / "counts.csv")
     analysis = ANALYSES[recipe.analysis]
     for name in analysis.tables:
-        write_table(_stack(study, runs, f"{FURTHER}/{name}.csv"), study / f"{name}.csv")
+        if own := having(f"{FURTHER}/{name}.csv"):
+            write_table(_stack(study, own, f"{FURTHER}/{name}.csv"), study / f"{name}.csv")
     if recipe.probing and analysis.main != "probe_" and (probed := having(f"{FURTHER}/probe_results.csv")):
         _collect_tests(study, probed, f"{FURTHER}/probe_", "probe_")
     if analysis.main and analysis.keeps_tests:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from lightning_sva.runs.folders import read_table
+from lightning_sva.runs.folders import read_tables
 from lightning_sva.scoring.breakdowns import ALL, CONDITIONS
 from lightning_sva.studies.recipes import Recipe
 
@@ -41,8 +41,8 @@ class Findings:
         return points
 
     def table(self, name: str) -> pd.DataFrame:
-        """Another of the study's tables."""
-        return read_table(self.folder / f"{name}.csv")
+        """Another of the study's tables; empty if it has none."""
+        return read_tables(self.folder, [name]).get(name, pd.DataFrame())
 
     def missing_runs(self) -> list[str]:
         """A notice, if there are any."""

@@ -11,7 +11,7 @@ import pandas as pd
 from datamodules.errors import InputError
 from lightning_sva.runs import folders
 from lightning_sva.studies.collection import collect
-from lightning_sva.studies.layout import FURTHER, further_tests, is_done, run_folder, stored_runs
+from lightning_sva.studies.layout import FURTHER, TEST, further_tests, is_done, run_folder, stored_runs
 from lightning_sva.studies.recipes import Recipe, Run
 from lightning_sva.studies.reporting import study_report
 
@@ -52,7 +52,8 @@ class Work:
         study, results = self.study, None
         if done := [run for run in self.runs if is_done(study, run, self.further) and run.name not in failed]:
             results, missing = collect(study, self.recipe, done), [run.name for run in self.runs if run not in done]
-            folders.amend(study, missing=missing, versions=_versions(study, done), **_probing(study, done))
+            facts = {"versions": _versions(study, done), "notices": _notices(study, done), **_probing(study, done)}
+            folders.amend(study, missing=missing, **facts)
             study_report(study).write(study)
         if not failed:
             seconds = folders.read_provenance(study)["seconds"] + time.monotonic() - self._began
@@ -76,6 +77,12 @@ def _versions(study: Path, runs: list[Run]) -> dict[str, str]:
     """The versions that trained the runs, which an upgrade between two calls leaves different."""
     used = pd.DataFrame([folders.read_provenance(run_folder(study, run))["versions"] for run in runs])
     return {name: " and ".join(used[name].dropna().unique()) for name in used}
+
+
+def _notices(study: Path, runs: list[Run]) -> list[str]:
+    """What the runs' data had to say."""
+    found = (folders.read_provenance(run_folder(study, run) / TEST).get("notices", []) for run in runs)
+    return list(dict.fromkeys(notice for each in found for notice in each))
 
 
 def _probing(study: Path, runs: list[Run]) -> dict[str, Any]:

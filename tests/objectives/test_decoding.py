@@ -17,6 +17,10 @@ from lightning_sva.objectives.spans import argument_spans, best_tags
 from lightning_sva.objectives.trees import best_tree
 
 
+def best_outputs(*arguments):
+    return [found[0][0] for found in beam_search(*arguments)]
+
+
 def is_tree(heads):
     return heads.count(0) == 1 and nx.is_arborescence(nx.DiGraph((head, word) for word, head in enumerate(heads, 1)))
 
@@ -78,7 +82,7 @@ def test_a_wide_beam_is_exhaustive(cell, attention, penalty):
         total = forced(decoder, memory, row, words)[range(len(words) + 1), [*words, END]].sum()
         return total / (len(words) + 1) ** penalty
 
-    for row, found in enumerate(beam_search(decoder, memory, torch.tensor(limits), 64, penalty)):
+    for row, found in enumerate(best_outputs(decoder, memory, torch.tensor(limits), 64, penalty)):
         outputs = [list(w) for n in range(limits[row] + 1) for w in itertools.product([UNKNOWN, 4, 5], repeat=n)]
         assert found == max(outputs, key=lambda words: score(row, words))
 
@@ -86,8 +90,8 @@ def test_a_wide_beam_is_exhaustive(cell, attention, penalty):
 @torch.no_grad()
 def test_a_beam_of_one_is_greedy_and_a_batch_changes_nothing():
     (decoder, memory), limits, allowed = decoder_and_memory("lstm", True), torch.full((8,), 6), [UNKNOWN, END, 4, 5]
-    for row, found in enumerate(beam_search(decoder, memory, limits, 1, 1)):
+    for row, found in enumerate(best_outputs(decoder, memory, limits, 1, 1)):
         best = [allowed[index] for index in forced(decoder, memory, row, found)[:, allowed].argmax(1)]
         assert best[:6] == [*found, END][:6]
-    alone = [beam_search(decoder, memory.take(torch.tensor([row])), limits[:1], 3, 1)[0] for row in range(8)]
-    assert beam_search(decoder, memory, limits, 3, 1) == alone and len({*map(tuple, alone)}) > 1
+    alone = [best_outputs(decoder, memory.take(torch.tensor([row])), limits[:1], 3, 1)[0] for row in range(8)]
+    assert best_outputs(decoder, memory, limits, 3, 1) == alone and len({*map(tuple, alone)}) > 1

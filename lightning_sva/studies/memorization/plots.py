@@ -8,7 +8,9 @@ from lightning_sva.report.figures import COLOURS, GREY, add_legend, panel_grid, 
 
 def accuracy_by_length(summary: pd.DataFrame, x: str, lines: str, panels_by: str) -> Figure:
     """`x`, `lines` and `panels_by` are columns; without `lines` there is one."""
-    figure, panels = panel_grid([""], summary[panels_by].unique().tolist(), x, "test accuracy", inches=(3.2, 2.5), below=1.1)
+    figure, panels = panel_grid(
+        [""], summary[panels_by].unique().tolist(), x, "test accuracy", inches=(3.2, 2.5), below=1.1
+    )
     summary, levels = summary.assign(line=summary.get(lines, "model")), summary[x].unique().tolist()
     is_number, names = all(level.isdecimal() for level in levels), summary["line"].unique().tolist()
     places = {level: int(level) if is_number else index for index, level in enumerate(levels)}

@@ -1,0 +1,1 @@
+"""The parts of the two feature-coded models of the past tense."""

@@ -1,0 +1,1 @@
+"""Three models of the past tense."""
