@@ -354,3 +354,37 @@ sigmorphon2022:
     part2/eng_700.train: 2db57ba5e2b713b917c3ba1339517c545021b3367110072e2d8bfd17f32bc0a5
     part2/eng_800.train: 89be133ff9fc319f3e179a523daad11efed02ec43aa00c7d50be5430fbad3e23
     part2/eng_900.train: 880666270fab1235b32cf7618b8652dac5d61d29f48339614d0380184f37b995
+scan:
+  description: SCAN's random split; the others are generated
+  credit: Lake & Baroni 2018
+  licence: BSD
+  url: https://raw.githubusercontent.com/brendenlake/SCAN/c4b756cbc010d75c912f16c42c8f15dc6b7e6c8f/{name}
+  files:
+    simple_split/tasks_test_simple.txt: 1fe1c8f5a19d0dc40e41bab94278f45f66f3dc415a978bd29855a23440610fc6
+    simple_split/tasks_train_simple.txt: 941bb8a088c5f53ceff12fde902dc008933cf0c4203cc672c47b5f79d73262dd
+scan_mcd:
+  description: SCAN's three splits of maximum compound divergence
+  credit: Keysers et al. 2020
+  licence: BSD, as SCAN
+  url: https://raw.githubusercontent.com/SegwangKim/SCAN/9da9c8af84509a66e10dfbdfefb3d1e83f3d0bea/{name}
+  files:
+    mcd_split/tasks_test_mcd1.txt: 3f447ddb0154f72ea8149d33ff18e3ccd16f639842d86936eb73d214e2b18deb
+    mcd_split/tasks_test_mcd2.txt: d11596d89367d6e827659a1e69abc377dd67cbf5622f7c949807b4d4120ccfed
+    mcd_split/tasks_test_mcd3.txt: 329c37df660295c7cc2725e838dbe3ac22f4ce2d7d7804135c94a82bb4dbf956
+    mcd_split/tasks_train_mcd1.txt: ed923d807d0d5892b58728f57872e935029368c03fc21b6748b41b7e1e20edfe
+    mcd_split/tasks_train_mcd2.txt: 7e771bd0f8abe0867ededffba39136ead7a73259149952af65d66c106e2b2602
+    mcd_split/tasks_train_mcd3.txt: 06975756776dd2916c25db0f80d06cc4678a708fd72adbfc18384b2bdc9301cb
+cfq:
+  description: the split MCD1 of CFQ, as text
+  credit: Keysers et al. 2020
+  licence: CC BY 4.0
+  url: https://raw.githubusercontent.com/thousfeet/LEAR/e26c9d875c593de6e2e51b9d66f65c6f07be9575/{name}
+  files:
+    CFQ_experiment/cfq_data.zip: 23f530a385014d0a390f6bfc5e331abead3efb2c1586a911a9535e48dc22c4b5
+cogs:
+  description: COGS, with the generalization set as first released
+  credit: Kim & Linzen 2020
+  licence: MIT
+  url: https://raw.githubusercontent.com/thousfeet/LEAR/e26c9d875c593de6e2e51b9d66f65c6f07be9575/{name}
+  files:
+    COGS_experiment/cogs_data.zip: 57fb1253fc2c2c155ba3767ba37fa17918b967a8380d9d65a8af907ad99bbd42

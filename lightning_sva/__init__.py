@@ -23,6 +23,8 @@ _HOMES = {
     "load_suite": "datamodules.suites.catalog",
     "export_data": "lightning_sva.runs.export",
     "intervene": "lightning_sva.runs.export",
+    "split_data": "lightning_sva.runs.splitting",
+    "measure_split": "lightning_sva.runs.splitting",
     "mine": "lightning_sva.runs.mining",
     "run_study": "lightning_sva.studies.runner",
     "list_studies": "lightning_sva.studies.recipes",

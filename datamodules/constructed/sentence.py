@@ -7,6 +7,7 @@ from itertools import count
 
 from nltk import Tree
 
+from datamodules.compositional.examples import Node
 from datamodules.constructed.grammar import Rule
 from datamodules.constructed.lexicon import Token
 
@@ -53,6 +54,11 @@ class Sentence:
         return _build_tree(iter(self.derivation), iter(self.tokens))
 
     @property
+    def rules(self) -> Node:
+        """The derivation as a tree of rules, without the words."""
+        return _rule_tree(iter(self.derivation))
+
+    @property
     def heads(self) -> tuple[int, ...]:
         """The 1-based position of each word's head, as in Universal Dependencies; 0 for the root."""
         return self._arcs[0]
@@ -81,6 +87,11 @@ def _build_tree(rules: Iterator[Rule], tokens: Iterator[Token]) -> Tree:
         else:
             tree.append(_build_tree(rules, tokens))
     return tree
+
+
+def _rule_tree(rules: Iterator[Rule]) -> Node:
+    rule = next(rules)
+    return Node(repr(rule), tuple(_rule_tree(rules) for child in rule.children if not child.is_word))
 
 
 def _attach(rules: Iterator[Rule], positions: Iterator[int], heads: list[int], relations: list[str]) -> int:

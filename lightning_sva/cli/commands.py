@@ -113,6 +113,15 @@ def intervene(options: Namespace, _: list[str]) -> int:
     return 0
 
 
+def split(options: Namespace, _: list[str]) -> int:
+    given = {key: value for key, value in vars(options).items() if key not in ("command", "action", "handler")}
+    if "out" not in given and len(given) > 1:
+        raise InputError("these options are for a new split, which needs --out")
+    table = (lightning_sva.split_data if "out" in given else lightning_sva.measure_split)(**given)
+    print(table.to_string(index=False, float_format="{:.4g}".format), *table.attrs.values(), sep="\n")
+    return 0
+
+
 def mine(options: Namespace, _: list[str]) -> int:
     given = {key: value for key, value in vars(options).items() if key not in ("command", "handler", "texts")}
     table = lightning_sva.mine(*options.texts, **given)

@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     _add_inspect(subparsers.add_parser("inspect", help="surprisal, gates, number units and interventions"))
     _add_study(subparsers.add_parser("study", help="run or resume a study: a grid of runs and its report"))
     _add_mine(subparsers.add_parser("mine", help="make an agreement corpus from English text or CoNLL-U"))
-    _add_data(subparsers.add_parser("data", help="list, download, export or manipulate data sets"))
+    _add_data(subparsers.add_parser("data", help="list, download, export, split or manipulate data sets"))
     report = subparsers.add_parser("report", help="rebuild a folder's report, or merge evaluations into one")
     report.add_argument("folders", nargs="+", metavar="DIR")
     report.add_argument("--out", metavar="DIR", help="the new folder in which results of sva eval are merged")
@@ -206,6 +206,7 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     export.add_argument("--seed", type=int, metavar="N")
     export.add_argument("--narrow-to", metavar="MODEL", help="use only words that this model knows")
     export.set_defaults(handler=commands.export)
+    _add_split(actions.add_parser("split", help="measure a split's compound divergence, or build one with the most"))
     change = actions.add_parser("intervene", help="copy a corpus with some words' counts set, or pairs withheld")
     change.add_argument("corpus", metavar="FILE", help="a table in Linzen's columns, or one sentence to a line")
     change.add_argument("--out", metavar="FILE", required=True)
@@ -215,6 +216,19 @@ def _add_data(parser: argparse.ArgumentParser) -> None:
     repeated("--withhold", type=_words, metavar="WORD,WORD", help="no sentence keeps both")
     change.add_argument("--seed", type=int, default=0, metavar="N")
     change.set_defaults(handler=commands.intervene)
+
+
+def _add_split(parser: argparse.ArgumentParser) -> None:
+    add = partial(parser.add_argument, default=argparse.SUPPRESS)  # the defaults are the Python function's
+    names = "scan, scan/mcd1, scan/add-jump, ..., cfq/mcd1, cogs, constructed, a file of pairs, or a split's folder"
+    parser.add_argument("pairs", metavar="NAME|PATH", help=names)
+    add("--out", metavar="DIR", help="a new folder for train.tsv and test.tsv; without it, the split is measured")
+    add("--train-size", type=int, metavar="N", help="(default: 40%% of the pairs)")
+    add("--test-size", type=int, metavar="N", help="(default: 5%%)")
+    add("--atom-divergence", type=float, metavar="X", help="its limit (default: 0.02)")
+    add("--compound-divergence", type=float, metavar="X", help="the value to come nearest to (default: 1)")
+    add("--seed", type=int, metavar="N")
+    parser.set_defaults(handler=commands.split)
 
 
 def _words(text: str) -> list[str]:
