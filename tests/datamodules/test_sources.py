@@ -19,7 +19,7 @@ def served(tmp_path, monkeypatch):
     folder = tmp_path / "served"
     folder.mkdir()
     (folder / "a.txt").write_bytes(b"text")
-    (folder / "b.gz").write_bytes(gzip.compress(b"more"))
+    (folder / "b.gz").write_bytes(gzip.compress(b"more", mtime=0))
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder))
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     files = {"a.txt": hashlib.sha256(b"text").hexdigest(), "b.gz": None}
@@ -42,7 +42,7 @@ def test_a_source_is_downloaded_once(served):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("a.txt", b"changed"), ("b.gz", b"<html>"), ("b.gz", gzip.compress(b"x")[:-3])]
+    ("name", "content"), [("a.txt", b"changed"), ("b.gz", b"<html>"), ("b.gz", gzip.compress(b"x", mtime=0)[:-3])]
 )
 def test_a_wrong_download_is_refused_and_not_kept(served, name, content, tmp_path):
     (served / name).write_bytes(content)
