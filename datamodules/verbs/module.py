@@ -20,9 +20,10 @@ from datamodules.sources import portable
 from datamodules.splits import Split
 from datamodules.verbs import rumelhart
 from datamodules.verbs.alphabets import Alphabet, Form
-from datamodules.verbs.forms import PAST, TAGS, Verb, change, error_class, regular_pasts
+from datamodules.verbs.forms import PAST, TAGS, Verb
 from datamodules.verbs.lists import DICTIONARY, Symbols, list_files, load_verbs
 from datamodules.verbs.splitting import families, stratified
+from datamodules.verbs.verdicts import as_text, one_row_per_form, with_verdicts
 from datamodules.verbs.wugs import typed_stems
 from datamodules.vocabulary import END, SPECIALS, START, Vocabulary
 
@@ -33,7 +34,6 @@ _BY_LENGTH = "The list has no frequencies, so the shortest regular verbs stand i
 _NOT_HELD_OUT = (
     "Under Rumelhart & McClelland's schedules, validation is on the first ten training verbs, and decides nothing."
 )
-_RESPONSE = 0.2  # the least score of a form that counts as a response
 _SPLITS: tuple[Split, ...] = ("train", "validation", "test")
 
 
@@ -126,26 +126,10 @@ class VerbDataModule(SentenceDataModule):
 
     def judged(self, items: pd.DataFrame, split: Split) -> pd.DataFrame:
         """Predictions get a row for each ranked form; other items get `output`, `correct` and the class of `error`."""
-        spelled = self._is_spelled
         if split == "predict":
-            ranked = items.explode(["forms", "scores"], ignore_index=True).astype({"scores": float})
-            ranked["forms"] = ranked["forms"].map(self._text, na_action="ignore")
-            ranked.insert(ranked.columns.get_loc("forms"), "rank", ranked.groupby("item").cumcount() + 1)
-            kept = [name for name in ("verb", "stem", "past", "rank", "forms", "scores", "skipped") if name in ranked]
-            return ranked[kept].rename(columns={"forms": "output", "scores": "score"})
-        known = (each.verb for each in self._parts[0]["train"] or self._placed)
-        changes = {change(verb.stem, verb.form)[0] for verb in known if verb.tag == PAST and not verb.regular}
-        rows = {}
-        for item in items[items["skipped"] == ""].itertuples():
-            verb, pasts = self._lemmas(split)[item.item]
-            forms = [tuple(form) for form in item.forms]
-            error = error_class(verb.stem, pasts, verb.regular, forms[0], changes, spelled)
-            by_rule = any(form in pasts for form in regular_pasts(verb.stem, spelled))
-            strong = [form in pasts for form, score in zip(forms, item.scores, strict=True) if score >= _RESPONSE]
-            rows[item.Index] = self._text(forms[0]), not error, error, by_rule, len(strong), any(strong)
-        names = ["output", "correct", "error", "correct_rule", "responses", "correct_among_responses"]
-        found = pd.DataFrame(rows.values(), list(rows), names).convert_dtypes()
-        return items.drop(columns=["forms", "scores", "right", "asked"], errors="ignore").join(found)
+            return one_row_per_form(items, self._is_spelled)
+        trained = (each.verb for each in self._parts[0]["train"] or self._placed)
+        return with_verdicts(items, self._lemmas(split), trained, self._is_spelled)
 
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
         if self.symbols != self.vocabulary.tokenizer:
@@ -201,24 +185,17 @@ class VerbDataModule(SentenceDataModule):
 
     def _lemmas(self, split: Split) -> list[tuple[Verb, list[Form]]]:
         """One item per verb, with all its pasts. One that has a regular past among them counts as regular."""
-        if split not in self._by_lemma:
-            rows: dict[tuple[str, Form], list[Verb]] = {}
-            for each in self.verbs(split):
-                rows.setdefault(each.verb[:2], []).append(each.verb)
-            found = [(max(own, key=lambda verb: verb.regular), [verb.form for verb in own]) for own in rows.values()]
-            self._by_lemma[split] = found
-        return self._by_lemma[split]
-
-    @cached_property
-    def _by_lemma(self) -> dict[Split, list[tuple[Verb, list[Form]]]]:
-        return {}
+        rows: dict[tuple[str, Form], list[Verb]] = {}
+        for each in self.verbs(split):
+            rows.setdefault(each.verb[:2], []).append(each.verb)
+        return [(max(own, key=lambda verb: verb.regular), [verb.form for verb in own]) for own in rows.values()]
 
     @property
     def _is_spelled(self) -> bool:
         return self.symbols == "spelling"
 
     def _text(self, form: Form) -> str:
-        return ("" if self._is_spelled else " ").join(form)
+        return as_text(form, self._is_spelled)
 
     @property
     def _placed(self) -> list[rumelhart.Placed]:
