@@ -273,8 +273,8 @@ def test_the_recipes_build_the_runs_that_their_labels_say(name):
 
 
 def test_an_associator_is_tested_on_the_users_verbs(study, tmp_path):
-    (tmp_path / "own.csv").write_text("stem,past\nsnorkel,snorkeled\nslink,slunk\ncome,came\n")
+    (tmp_path / "own.csv").write_text("stem,past\nsnorkel,snorkeled\nslay,slew\ncome,came\n")
     run, settings = study[1] / "runs" / "associator-seed0", {"data.path": tmp_path / "own.csv", "data.test_share": 1}
     sva.test(run, QUIET, settings, out=tmp_path / "out")
     items = pd.read_parquet(tmp_path / "out" / "items.parquet").set_index("verb")
-    assert items["skipped"].to_dict() == {"snorkel": "", "slink": "", "come": "seen in training"}
+    assert items["skipped"].to_dict() == {"snorkel": "", "slay": "", "come": "seen in training"}
