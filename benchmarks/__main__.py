@@ -9,7 +9,7 @@ from pathlib import Path
 
 import torch
 
-from benchmarks import ablation, associator, commands, mining, probing, scaling, scoring, study, training
+from benchmarks import ablation, associator, commands, decoding, mining, probing, scaling, scoring, study, training
 from benchmarks.workload import Workload, matrix_peak
 
 PARTS = {
@@ -20,6 +20,7 @@ PARTS = {
     "probing": probing.run,
     "ablation": ablation.run,
     "associator": associator.run,
+    "decoding": decoding.run,
     "mining": mining.run,
     "commands": commands.run,
 }

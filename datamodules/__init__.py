@@ -10,6 +10,7 @@ _HOMES = {
     "LinzenDataModule": "datamodules.agreement.modules",
     "MarvinLinzenDataModule": "datamodules.suites.module",
     "MemorizationDataModule": "datamodules.memorization.module",
+    "PairDataModule": "datamodules.compositional.module",
     "ParallelDataModule": "datamodules.parallel.module",
     "SimplifiedLinzenDataModule": "datamodules.agreement.modules",
     "TextDataModule": "datamodules.text.module",

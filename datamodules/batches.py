@@ -23,7 +23,10 @@ Task = Literal[
     "translation",
     "recall",
     "past-tense",
+    "seq2seq",
 ]
+
+_POOLED_BATCHES = 4
 
 
 class Batch(NamedTuple):
@@ -64,6 +67,8 @@ class Examples:
         group: so many consecutive examples are equally long and share a batch: 2 for a sentence and its twin.
         sequences: like `columns`, for the fields that are sequences.
         redraw: gives a training epoch its own examples, as many.
+        costs: what batches are sorted by, in place of the lengths of `words`. Training then sorts only a few batches
+            at a time, since a batch whose targets all end together would teach where to end.
     """
 
     words: Sequences
@@ -71,6 +76,7 @@ class Examples:
     group: int = 1
     sequences: dict[str, Sequences] = field(default_factory=dict)
     redraw: "Callable[[np.random.Generator], Examples] | None" = None
+    costs: Array | None = None
 
     def take(self, rows: Array) -> "Examples":
         columns = {name: column[rows] for name, column in self.columns.items()}
@@ -100,7 +106,7 @@ class Loader:
     ) -> None:
         self.examples, self.seed, self.rank, self.ranks = examples, seed, rank, ranks
         self.epoch, self._batches_given, self._resume_at = 0, 0, dict[int, int]()
-        self.group_lengths = examples.words.lengths[:: examples.group]
+        self.group_lengths = (examples.words.lengths if examples.costs is None else examples.costs)[:: examples.group]
         self.groups_per_batch = max(1, batch_size // examples.group)
 
     @property
@@ -129,8 +135,10 @@ class Loader:
             random = np.random.default_rng([self.seed, self.epoch])
             groups, batches = random.permutation(groups), random.permutation(batches)
             examples = examples.redraw(random) if examples.redraw else examples
-        groups = groups[np.argsort(self.group_lengths[groups], kind="stable")]
         size, members = self.groups_per_batch, np.arange(self.examples.group)
+        is_pooled = self.seed is not None and examples.costs is not None
+        pools = np.arange(len(groups)) // (_POOLED_BATCHES * size) * is_pooled
+        groups = groups[np.lexsort((self.group_lengths[groups], pools))]
         first = self._resume_at.pop(self.epoch, 0)
         for count, batch in enumerate(batches[first:], first + 1):
             self._batches_given, whole = count, groups[batch * size : (batch + 1) * size]

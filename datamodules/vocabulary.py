@@ -11,6 +11,7 @@ from datamodules.sequences import Array, TypeTable
 
 SPECIALS = ("<pad>", "<unk>", "<s>", "</s>")
 PAD, UNKNOWN, START, END = range(4)
+WORD_START = "\N{LOWER ONE EIGHTH BLOCK}"  # how SentencePiece marks a word's first piece
 
 # In training, this share of the rare words is shown as <unk>, so that every model knows what to make of it.
 UNKNOWN_RATE = 0.05
@@ -26,6 +27,7 @@ class Vocabulary:
         lowercase: whether text is put in lower case before it is looked up.
         tokenizer: how raw text is cut into words, "english" or "whitespace".
         outputs: what the model answers with, if not its own words: relations, role tags or a target language's words.
+        pieces: if the words and outputs are pieces, their tokenizer, in the JSON of the tokenizers package.
     """
 
     words: tuple[str, ...]
@@ -33,6 +35,7 @@ class Vocabulary:
     lowercase: bool = True
     tokenizer: str = "english"
     outputs: tuple[str, ...] = ()
+    pieces: str = ""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -55,6 +58,10 @@ class Vocabulary:
     def word_ids(self, words: Sequence[str]) -> Array:
         """The id of each word, or `UNKNOWN`. Text that reads like a special or a tag is not taken for one."""
         return np.array([self._ids.get(word.lower() if self.lowercase else word, UNKNOWN) for word in words], np.int32)
+
+    def output_text(self, ids: Sequence[int]) -> str:
+        tokens = [self.outputs[each] for each in ids]
+        return " ".join("".join(tokens).replace(WORD_START, " ").split() if self.pieces else tokens)
 
     def tag_ids(self, tags: Sequence[str]) -> Array:
         """The id of each tag, or `UNKNOWN`."""

@@ -1,6 +1,6 @@
 """What every reader and generator of pairs makes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 MAX_EXAMPLES = 2_000_000
@@ -33,7 +33,6 @@ class Pairs:
     """`parts` is "train" and "test", and perhaps "dev"; or, for a set that is not split, "all"."""
 
     parts: dict[str, list[Example]]
-    hashes: dict[str, str] = field(default_factory=dict)
 
     def pool(self) -> list[Example]:
         """Every example once."""

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 
+import torch
 from torch import Tensor, nn
 
 
@@ -38,3 +39,13 @@ class Network(nn.Module, ABC):
 
     def expect(self, n_words: int) -> None:
         """Hears how many words are about to pass through, so that it can pick the cheapest way to run them."""
+
+
+def is_real(sentences: Tensor, lengths: Tensor) -> Tensor:
+    """For `sentences` (batch, time, ...), a mask (batch, time) that is false at padding."""
+    return torch.arange(sentences.shape[1], device=sentences.device) < lengths[:, None]
+
+
+def follows_start(sentences: Tensor, lengths: Tensor) -> Tensor:
+    """The same, and false at <s>."""
+    return is_real(sentences, lengths) & (torch.arange(sentences.shape[1], device=sentences.device) > 0)

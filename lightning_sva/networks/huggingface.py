@@ -74,16 +74,7 @@ def load_pretrained(name: str, *, device: torch.device, trust_remote_code: bool 
 
 def load_transformer(name: str, *, device: torch.device, trust_remote_code: bool, with_head: bool) -> tuple[Any, Any]:
     """A model from the hub or from a folder, in float32, and its tokenizer. Its own code runs only if asked."""
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert old weights
-    if not trust_remote_code:
-        os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some architectures would fetch compiled code
-    try:
-        import transformers
-    except ImportError:
-        raise InputError(
-            f"{name} is no run folder or checkpoint. For Hugging Face models: pip install 'lightning-sva[hf]'"
-        ) from None
+    transformers = import_transformers(f"{name} is no run folder or checkpoint", trust_remote_code)
     options: dict[str, Any] = {"trust_remote_code": trust_remote_code}
     try:
         with _quiet(transformers.logging):
@@ -98,9 +89,8 @@ def load_transformer(name: str, *, device: torch.device, trust_remote_code: bool
     except Exception as error:  # the hub, the weights' formats and the tokenizers each have their own kinds
         if "trust_remote_code" in str(error):
             raise InputError(f"{name} brings code of its own. If you trust it, add --trust-remote-code") from None
-        cause = str(error).strip().partition("\n")[0][:400]
         raise InputError(
-            f"{name} is no run folder or checkpoint, and no Hugging Face language model: {cause}"
+            f"{name} is no run folder or checkpoint, and no Hugging Face language model: {_cause(error)}"
         ) from error
     if missing := sorted(key for key in loaded["missing_keys"] if with_head or not key.startswith("pooler.")):
         raise InputError(f"{name} is no trained language model: it lacks weights, such as {missing[0]}")
@@ -111,6 +101,37 @@ def load_transformer(name: str, *, device: torch.device, trust_remote_code: bool
             if type(child).__name__ == "NewGELUActivation":  # the same function in one kernel instead of eight
                 setattr(parent, child_name, nn.GELU("tanh"))
     return model.to(device), tokenizer
+
+
+def load_part(name: str, kind: str) -> Any:
+    """What the class `kind` of transformers loads for a model: its config, its tokenizer, or all its weights."""
+    transformers = import_transformers(f"{name} needs transformers")
+    options = {} if kind.startswith("Auto") else {"dtype": torch.float32, "output_loading_info": True}
+    try:
+        with _quiet(transformers.logging):
+            found = getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except Exception as error:  # as above
+        raise InputError(f"{name} is no Hugging Face model: {_cause(error)}") from error
+    if options and (missing := sorted(found[1]["missing_keys"])):
+        raise InputError(f"{name} lacks weights, such as {missing[0]}")
+    return found[0] if options else found
+
+
+def import_transformers(why: str, trust_remote_code: bool = False) -> Any:
+    """The package, set to send and fetch nothing but the models' files."""
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # or the hub is asked to convert old weights
+    if not trust_remote_code:
+        os.environ.setdefault("USE_HUB_KERNELS", "NO")  # some architectures would fetch compiled code
+    try:
+        import transformers
+    except ImportError:
+        raise InputError(f"{why}. For Hugging Face models: pip install 'lightning-sva[hf]'") from None
+    return transformers
+
+
+def _cause(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0][:400]
 
 
 def _is_masked(config: Any) -> bool:

@@ -90,23 +90,26 @@ def _suits_onednn(x: Tensor, weight: Tensor) -> bool:
     return x.shape[0] * weight.numel() >= _SMALLEST and _ONEDNN and x.is_cpu and is_plain_float32(x)
 
 
-def linear(x: Tensor, layer: nn.Linear) -> Tensor:
-    """`layer(x)`, with gradients."""
-    rows = x.flatten(0, -2)
-    if not _suits_onednn(rows, layer.weight):
-        return F.linear(x, layer.weight, layer.bias)
-    result: Tensor = _Linear.apply(padded_rows(rows), layer.weight, layer.bias)
-    return (result[: len(rows)] if len(result) > len(rows) else result).view(*x.shape[:-1], -1)
+class Linear(nn.Linear):
+    """torch's layer on `product`, with gradients."""
+
+    def forward(self, input: Tensor) -> Tensor:
+        rows = input.flatten(0, -2)
+        if not _suits_onednn(rows, self.weight):
+            return F.linear(input, self.weight, self.bias)
+        result: Tensor = _Linear.apply(padded_rows(rows), self.weight, self.bias)
+        return (result[: len(rows)] if len(result) > len(rows) else result).view(*input.shape[:-1], -1)
 
 
 class _Linear(torch.autograd.Function):
     @staticmethod
-    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(x, weight)
         return product(x, weight, bias)
 
     @staticmethod
     @once_differentiable
-    def backward(ctx: Any, by_output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def backward(ctx: Any, by_output: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         x, weight = ctx.saved_tensors
-        return product(by_output, weight.T), summed_outer(by_output, x), by_output.sum(0)
+        by_bias = by_output.sum(0) if ctx.needs_input_grad[2] else None
+        return product(by_output, weight.T), summed_outer(by_output, x), by_bias

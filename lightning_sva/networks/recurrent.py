@@ -71,12 +71,19 @@ class RecurrentNetwork(Network):
 
     def forward(self, words: Tensor, lengths: Tensor, extra: Tensor | None = None) -> list[Tensor]:
         """See `Network`. `extra`, (batch, time or 1, embedding_width), is added to the embeddings."""
-        layers = [self.embedding(words.T)]  # time comes first in here: (time, batch, width)
+        return self._layers(self.embedding(words.T), lengths, extra, words.T if words.is_cpu else None)
+
+    def over(self, vectors: Tensor, lengths: Tensor) -> list[Tensor]:
+        """`forward` on vectors (batch, time, embedding_width) in place of words. It needs no `build`."""
+        return self._layers(vectors.transpose(0, 1), lengths, None, None)
+
+    def _layers(self, embedded: Tensor, lengths: Tensor, extra: Tensor | None, words: Tensor | None) -> list[Tensor]:
+        layers = [embedded]  # time comes first in here: (time, batch, width)
         for depth in range(self.layers):
             inputs = self._drop(layers[-1], self.dropout if depth else self.outer_dropout)
             if extra is not None and not depth:
                 inputs = inputs + extra.transpose(0, 1)
-            as_words = words.T if inputs is layers[0] and words.is_cpu else None
+            as_words = words if inputs is embedded else None
             ahead, behind = self._passed_up(inputs) if depth else (inputs, inputs)
             outputs = self._scan(self.forward_cells[depth], ahead, as_words)
             if self.bidirectional:

@@ -4,14 +4,14 @@ import torch
 from torch import Tensor
 
 from datamodules.vocabulary import END, PAD, START
-from lightning_sva.networks.decoder import Decoder, Memory
+from lightning_sva.networks.decoder import AnyDecoder, Memory
 
 Hypotheses = list[tuple[list[int], float]]  # outputs without <s> and </s>, each with its log probability
 
 
 @torch.no_grad()
 def beam_search(
-    decoder: Decoder, memory: Memory, limits: Tensor, width: int, length_penalty: float
+    decoder: AnyDecoder, memory: Memory, limits: Tensor, width: int, length_penalty: float
 ) -> list[Hypotheses]:
     """The last beam of each source, the best first. A beam of width 1 is greedy.
 
@@ -40,7 +40,7 @@ def beam_search(
         following = (chosen % scores.shape[2]).masked_fill(~totals.isfinite(), END)
         words = torch.cat([words.flatten(0, 1)[parents], following[:, :, None]], dim=2)
         done = (following == END).all(1)
-        if done.any():
+        if has_shrunk := bool(done.any()):
             lengths = (words[done] != END).sum(2)  # <s> counts in place of </s>
             order = (totals[done] / lengths**length_penalty).argsort(dim=1, descending=True, stable=True)
             for source, ranks, beam, logp in zip(
@@ -52,5 +52,6 @@ def beam_search(
                 *(x[~done] for x in (sources, words, totals, parents)),
                 memory.take(~done),
             )
-        state = [[part[parents.flatten()] for part in layer] for layer in state]
+        if has_shrunk or width > 1:
+            state = [[part[parents.flatten()] for part in layer] for layer in state]
     return outputs

@@ -6,11 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from datamodules.errors import InputError, require_at_least, require_share
+from datamodules.errors import require_at_least, require_share
+from lightning_sva.networks.attention import Block, require_heads, rotary_turns
 from lightning_sva.networks.base import Network
-from lightning_sva.networks.products import linear
 
-_SLOWEST_TURN = 1000.0  # words per radian; sentences are short
 _FEEDFORWARD_FACTOR = 4
 
 
@@ -43,14 +42,15 @@ class TransformerNetwork(Network):
         super().__init__()
         require_at_least(1, embedding_width=embedding_width, hidden_width=hidden_width, layers=layers, heads=heads)
         require_share(dropout=dropout, outer_dropout=outer_dropout)
-        if hidden_width % (2 * heads):
-            raise InputError(f"hidden_width must be a multiple of twice the {heads} heads, not {hidden_width}")
+        require_heads(hidden_width, heads)
         self.embedding_width, self.hidden_width, self.layers, self.heads = embedding_width, hidden_width, layers, heads
         self.bidirectional, self.causal, self.output_width = bidirectional, not bidirectional, hidden_width
         self.dropout, self.outer_dropout = dropout, outer_dropout
         is_narrow = embedding_width not in (None, hidden_width)
         self.widen = nn.Linear(embedding_width or 0, hidden_width) if is_narrow else nn.Identity()
-        self.blocks = nn.ModuleList(_Block(hidden_width, heads, layers, dropout) for _ in range(layers))
+        self.blocks = nn.ModuleList(
+            Block(hidden_width, heads, layers, dropout, _FEEDFORWARD_FACTOR * hidden_width) for _ in range(layers)
+        )
         self.norm = nn.LayerNorm(hidden_width)
 
     def build(self, vocabulary_size: int) -> None:
@@ -61,9 +61,7 @@ class TransformerNetwork(Network):
         """See `Network`. Only the top layer is normalised."""
         layers, steps = [self.embedding(words)], torch.arange(words.shape[1], device=words.device)
         visible = (steps < lengths[:, None])[:, None, None] if self.bidirectional else None  # (batch, 1, 1, time)
-        pairs = self.hidden_width // self.heads // 2
-        angles = steps[:, None] * _SLOWEST_TURN ** (-torch.arange(pairs, device=words.device) / pairs)
-        turns = torch.polar(torch.ones_like(angles), angles)  # (time, pairs)
+        turns = rotary_turns(steps, self.hidden_width // self.heads)
         states = self.widen(F.dropout(layers[0], self.outer_dropout, self.training)) * math.sqrt(self.hidden_width)
         for block in self.blocks:
             layers.append(states := block(states, turns, visible))
@@ -73,33 +71,3 @@ class TransformerNetwork(Network):
     def summarize(self, top: Tensor, lengths: Tensor) -> Tensor:
         """The vector at the last place, which has seen all words either way."""
         return top[torch.arange(len(top), device=top.device), lengths - 1]
-
-
-class _Block(nn.Module):
-    def __init__(self, width: int, heads: int, depth: int, dropout: float) -> None:
-        super().__init__()
-        self.heads, self.dropout = heads, nn.Dropout(dropout)
-        self.attention_norm, self.feedforward_norm = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.queries_keys_values, self.mix = nn.Linear(width, 3 * width), nn.Linear(width, width)
-        self.expand = nn.Linear(width, _FEEDFORWARD_FACTOR * width)
-        self.contract = nn.Linear(_FEEDFORWARD_FACTOR * width, width)
-        with torch.no_grad():
-            for last in (self.mix, self.contract):
-                last.weight.div_(math.sqrt(2 * depth))  # so that the sum of all blocks starts small
-
-    def forward(self, states: Tensor, turns: Tensor, visible: Tensor | None) -> Tensor:
-        """`states` is (batch, time, width). Without `visible`, each word sees itself and those before it."""
-        projected = linear(self.attention_norm(states), self.queries_keys_values).unflatten(2, (3, self.heads, -1))
-        queries, keys, values = (each.transpose(1, 2) for each in projected.unbind(2))  # (batch, heads, time, width)
-        queries, keys = _rotated(queries, turns), _rotated(keys, turns)
-        attended = F.scaled_dot_product_attention(queries, keys, values, visible, is_causal=visible is None)
-        states = states + self.dropout(linear(attended.transpose(1, 2).flatten(2), self.mix))
-        hidden = linear(self.feedforward_norm(states), self.expand).relu()
-        result: Tensor = states + self.dropout(linear(hidden, self.contract))
-        return result
-
-
-def _rotated(vectors: Tensor, turns: Tensor) -> Tensor:
-    """Turns each two neighbouring units by their angle at that place."""
-    exact = vectors.to(torch.promote_types(vectors.dtype, torch.float32))
-    return torch.view_as_real(torch.view_as_complex(exact.unflatten(3, (-1, 2))) * turns).flatten(3).to(vectors.dtype)

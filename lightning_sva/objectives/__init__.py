@@ -9,6 +9,7 @@ from lightning_sva.objectives.past_tense.associator import PatternAssociator
 from lightning_sva.objectives.past_tense.encoder_decoder import PastTenseTranslator
 from lightning_sva.objectives.past_tense.slot_model import SlotModel
 from lightning_sva.objectives.recall import Recaller
+from lightning_sva.objectives.seq2seq import Seq2Seq
 from lightning_sva.objectives.translator import Translator
 from lightning_sva.objectives.two_way import TwoWayLanguageModel
 
@@ -23,6 +24,7 @@ __all__ = [
     "PatternAssociator",
     "Recaller",
     "RoleLabeller",
+    "Seq2Seq",
     "SlotModel",
     "Translator",
     "TwoWayLanguageModel",

@@ -16,7 +16,7 @@ from datamodules.overlap import TrainingRecord
 from datamodules.splits import Split
 from datamodules.vocabulary import Vocabulary
 from lightning_sva.components import describe
-from lightning_sva.networks import Network
+from lightning_sva.networks import EncoderDecoder, Network
 from lightning_sva.objectives import state
 from lightning_sva.objectives.history import History, Selection
 from lightning_sva.objectives.metrics import AgreementAccuracy, CountRatios, MeanLoss, Ratios
@@ -81,6 +81,8 @@ class Objective(LightningModule, ABC):
         super().__init__()
         if not isinstance(network, Network):
             raise InputError(f"network must be a lightning_sva.networks.Network, not {network!r}")
+        if isinstance(network, EncoderDecoder) and self.task != "seq2seq":
+            raise InputError(f"{type(network).__name__} brings its own decoder, and goes with the model Seq2Seq")
         require_at_least(0, learning_rate=learning_rate, patience=patience, weight_decay=weight_decay)
         require_at_least(1, max_halvings=max_halvings)
         require_one_of(Schedule, schedule=schedule)
@@ -130,13 +132,16 @@ class Objective(LightningModule, ABC):
         self.network.build(len(vocabulary) + self.extra_ids)
         self.build_head()
 
+    def learn_vocabulary(self, data: SentenceDataModule) -> tuple[Vocabulary, TrainingRecord]:
+        return data.learn_vocabulary(self.task)
+
     def prepare_for(self, data: SentenceDataModule, *splits: Split) -> None:
         """Has the data encode `splits` in this model's vocabulary, which a new model first learns from it."""
         if self.task not in data.tasks:
             kinds = f"{type(data).__name__} has nothing for a {type(self).__name__}"
             raise InputError(f"{kinds}: its tasks are {', '.join(data.tasks)}, not {self.task}")
         if not hasattr(self, "vocabulary"):
-            self.build(*data.learn_vocabulary(self.task))
+            self.build(*self.learn_vocabulary(data))
             self.nouns_only = getattr(data, "nouns_only", False)
         data.bind(self.task, self.vocabulary, self.record)
         for split in splits:

@@ -3,19 +3,24 @@
 from typing import Any, ClassVar
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from datamodules.batches import Batch, Task
 from datamodules.errors import require_at_least
 from datamodules.sequences import MAX_WORDS
 from datamodules.vocabulary import PAD
 from lightning_sva.networks import RecurrentNetwork
-from lightning_sva.networks.decoder import Decoder, Memory
+from lightning_sva.networks.decoder import AnyDecoder, Decoder, Memory
 from lightning_sva.networks.search import Hypotheses, beam_search
 from lightning_sva.objectives.base import Objective, Scores
-from lightning_sva.objectives.word_loss import start_as_unigram_model, summed_word_loss, word_log_probabilities
+from lightning_sva.objectives.word_loss import (
+    start_as_unigram_model,
+    summed_word_loss,
+    word_log_probabilities,
+)
 
 _SPARE_WORDS = 10
+_WORDS_AT_ONCE = 1024
 
 
 class Translator(Objective):
@@ -35,6 +40,7 @@ class Translator(Objective):
 
     task: ClassVar[Task] = "translation"
     adjustable = ("beam_width", "length_penalty", "max_length_ratio")
+    decoder: AnyDecoder
 
     def __init__(
         self,
@@ -71,45 +77,69 @@ class Translator(Objective):
         )
         self.decoder = Decoder(network, self.network.output_width, len(self.vocabulary.outputs), self.attention)
 
-    def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
+    def translate(self, words: Tensor, lengths: Tensor, room: Tensor | None = None) -> list[str]:
         """The best output for each row of `words` (batch, time), which are framed by <s> and </s>."""
-        best = (found[0][0] for found in self.search(words, lengths))
-        return [" ".join(self.vocabulary.outputs[word] for word in output) for output in best]
+        return [self.vocabulary.output_text(found[0][0]) for found in self.search(words, lengths, room)]
 
-    def search(self, words: Tensor, lengths: Tensor) -> list[Hypotheses]:
+    def search(self, words: Tensor, lengths: Tensor, room: Tensor | None = None) -> list[Hypotheses]:
+        """Whatever `max_length_ratio` says, each output may have as many words as its entry in `room`."""
         limits = (self.max_length_ratio * (lengths - 2) + _SPARE_WORDS).long().clamp_max(MAX_WORDS)
-        return beam_search(self.decoder, self._memory(words, lengths), limits, self.beam_width, self.length_penalty)
+        limits = limits if room is None else limits.maximum(room)
+        return beam_search(self.decoder, self.memory(words, lengths), limits, self.beam_width, self.length_penalty)
 
     def on_train_start(self) -> None:
         super().on_train_start()
         if self.global_step == 0:
-            target = self.data.examples("train").sequences["target"]
-            start_as_unigram_model(self.decoder.head, target.values[target.positions() > 0])
+            self.begin_training()
+
+    def begin_training(self) -> None:
+        target = self.data.examples("train").sequences["target"]
+        start_as_unigram_model(self._head, target.values[target.positions() > 0])
 
     def predictions_per_example(self) -> float:
         return float(self.data.examples("train").sequences["target"].lengths.mean() - 1)
 
     def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
         states, targets, _ = self.predictions(batch)
-        return summed_word_loss(states, self.decoder.head, targets), len(targets)
+        return summed_word_loss(states, self._head, targets), len(targets)
 
     def score(self, batch: Batch) -> Scores:
         if batch.target is None:
             return Scores(None, 0, {}, {"output": self.translate(batch.words, batch.lengths)})
         states, targets, real = self.predictions(batch)
         by_word = torch.zeros_like(real, dtype=torch.float64)
-        by_word[real] = word_log_probabilities(states, self.decoder.head, targets).double()
-        is_fitting = self._trainer is not None and self.trainer.state.fn == "fit"
-        texts = {} if is_fitting else {"output": self.translate(batch.words, batch.lengths)}
+        by_word[real] = word_log_probabilities(states, self._head, targets).double()
+        texts = {} if self.is_fitting else {"output": self.translate(batch.words, batch.lengths)}
         return Scores(-by_word.sum(), len(targets), {"logp": by_word.sum(1), "predictions": real.sum(1)}, texts)
 
-    def _memory(self, words: Tensor, lengths: Tensor) -> Memory:
-        top = self.network(words, lengths)[-1]
-        return self.decoder.remember(top, self.network.summarize(top, lengths), lengths)
+    @property
+    def _head(self) -> nn.Linear:
+        assert isinstance(self.decoder, Decoder)
+        return self.decoder.head
+
+    @property
+    def is_fitting(self) -> bool:
+        return self._trainer is not None and self.trainer.state.fn == "fit"
+
+    def memory(self, words: Tensor, lengths: Tensor) -> Memory:
+        layers = self.network(words, lengths)
+        return self.decoder.remember(layers, self.network.summarize(layers[-1], lengths), lengths)
+
+    def forced(self, batch: Batch) -> dict[str, Tensor]:
+        """Each target's log probability, and whether greedy decoding would get it `right`."""
+        states, targets, real = self.predictions(batch)
+        logp, missed = torch.zeros_like(real, dtype=torch.float64), torch.zeros_like(real)
+        found = []
+        for some, wanted in zip(states.split(_WORDS_AT_ONCE), targets[:, None].split(_WORDS_AT_ONCE), strict=True):
+            scores = self.decoder.head(some).float().log_softmax(1)
+            found.append(torch.cat([scores.gather(1, wanted), scores.argmax(1, keepdim=True) != wanted], dim=1))
+        both = torch.cat(found)  # (words, its log probability or whether another word is likelier)
+        logp[real], missed[real] = both[:, 0].double(), both[:, 1] > 0
+        return {"logp": logp.sum(1), "right": ~missed.any(1)}
 
     def predictions(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """The states that predict a real word, those words, and a mask (batch, time) of their places."""
         assert batch.target is not None
         real = batch.target[:, 1:] != PAD
-        states = self.decoder(self._memory(batch.words, batch.lengths), batch.target[:, :-1], real.sum(1))
+        states = self.decoder(self.memory(batch.words, batch.lengths), batch.target[:, :-1], real.sum(1))
         return states[real], batch.target[:, 1:][real], real

@@ -22,6 +22,7 @@ _COLUMNS = {
     "over_irregularisation_share": ("errors", "over-irregularised"),
     "other_error_share": ("errors", "other"),
     "exact_match_rule": ("baselines", "always -ed"),
+    "exact_match_majority": ("baselines", "commonest target"),
     "uas_next_word": ("baselines", "UAS of the next word"),
     "f1_adjacent": ("baselines", "F1 of the adjacent words"),
     "bleu_copy": ("baselines", "BLEU of the source"),

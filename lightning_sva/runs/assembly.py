@@ -18,6 +18,7 @@ from lightning.pytorch.cli import LightningArgumentParser, LightningCLI
 from lightning.pytorch.plugins.environments import ClusterEnvironment
 
 import datamodules.agreement.modules
+import datamodules.compositional.module
 import datamodules.frequency.module
 import datamodules.memorization.module
 import datamodules.parallel.module

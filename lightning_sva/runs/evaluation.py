@@ -32,6 +32,7 @@ from lightning_sva.runs.targeted import evaluate
 from lightning_sva.runs.tracking import mirror_evaluation
 from lightning_sva.scoring.breakdowns import measure
 from lightning_sva.scoring.intervals import Estimate
+from lightning_sva.scoring.matches import measure_matches
 from lightning_sva.scoring.sources import source_scores
 from lightning_sva.scoring.verb_forms import measure_forms
 
@@ -173,8 +174,8 @@ def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], fla
 
 
 def _measured(items: pd.DataFrame, model: Objective) -> pd.DataFrame:
-    if model.task == "past-tense":
-        return measure_forms(items, _of_run(model))
+    if own := {"past-tense": measure_forms, "seq2seq": measure_matches}.get(model.task):
+        return own(items, _of_run(model))
     return measure(items, source_scores(items, model.ratios) | _of_run(model))
 
 

@@ -158,6 +158,8 @@ def _own(
         )
     if own.nouns_only:
         raise InputError(f"{name} was trained on nouns alone, so it cannot read whole sentences")
+    if own.vocabulary.pieces:
+        raise InputError(f"{name} reads pieces of words, and can only be tested on pairs of source and target")
     return own.to(device).eval(), {"at_chance": bool(own.history.at_chance), **facts}
 
 

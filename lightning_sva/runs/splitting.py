@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from datamodules.compositional.catalog import load_pairs
+from datamodules.compositional.catalog import find_pairs, load_pairs
 from datamodules.compositional.divergence import Counts, count, divergences
 from datamodules.compositional.examples import Example, Pairs
 from datamodules.compositional.splitter import divergent_split
@@ -33,7 +33,11 @@ def measure_split(pairs: str | os.PathLike[str]) -> pd.DataFrame:
     """
     if os.fspath(pairs) == CORPUS or "test" not in (parts := load_pairs(pairs).parts):
         raise InputError(f"{pairs} is not split yet; give --out to split it")
-    train, test = (Pairs({part: parts[part]}).pool() for part in ("train", "test"))
+    return measure_parts(parts["train"], parts["test"])
+
+
+def measure_parts(train: list[Example], test: list[Example]) -> pd.DataFrame:
+    train, test = (Pairs({"all": part}).pool() for part in (train, test))
     return _measured(count(train + test), np.arange(len(train)), np.arange(len(test)) + len(train), 0)
 
 
@@ -90,7 +94,7 @@ def _pool(name: str) -> tuple[Sequence[Example], pd.DataFrame, dict[str, str]]:
 
         sentences = generate(_SENTENCES, seed=0)
         return [Example(" ".join(each.words), "", each.rules) for each in sentences], linzen_table(sentences), {}
-    pool, firsts = (pairs := load_pairs(name)).pool(), dict[str, Example]()
+    pool, firsts = load_pairs(name).pool(), dict[str, Example]()
     for each in pool:  # a source with several targets must not be on both sides
         firsts.setdefault(each.source, each)
     table = pd.DataFrame(
@@ -100,7 +104,7 @@ def _pool(name: str) -> tuple[Sequence[Example], pd.DataFrame, dict[str, str]]:
     return (
         list(firsts.values()),
         table.set_index(pd.factorize(table["source"])[0]).dropna(axis=1, how="all"),
-        pairs.hashes,
+        find_pairs(name).hashes,
     )
 
 

@@ -56,6 +56,13 @@ ANALYSES = {
         tables=("course", "wugs", "wug_results"),
         columns="verbs verb stem past output error band type ending wug form human score learner forms total",
     ),
+    "compositional": Analysis(
+        "compositional.analysis",
+        "compositional.measuring",
+        lambda recipe: {"compositional": True},
+        tables=("divergence",),
+        columns="source reference output output_length reference_length case learner divergence correct_majority",
+    ),
     "memorization": Analysis(
         "memorization.analysis",
         "memorization.measuring",

@@ -95,12 +95,17 @@ class Recipe:
         return sorted(runs, key=lambda run: run.seed)
 
     def flags(self, run: Run) -> list[str]:
-        """The run's config. The axes come first, since they may choose a class, and last, since they must hold."""
-        axes = {self.grid[name].key: self.grid[name].values[label] for name, label in run.point.items()}
+        """The run's config. The axes come first, since they may choose a class, and last, since they must hold.
+
+        An axis over configs only comes first, so that the recipe can override them.
+        """
+        chosen = [(self.grid[name].key, self.grid[name].values[label]) for name, label in run.point.items()]
+        configs = [{key: value} for key, value in chosen if key == "config"]
+        axes = {key: value for key, value in chosen if key != "config"}
         classes: dict[str, Any] = {key: axes[key] for key in ("model", "model.network", "data") if key in axes}
         cases = [case.set for case in self.cases if case.matches(run.point)]
         fixed = self.seeding(run) | {"trainer.enable_progress_bar": False}
-        return as_flags([classes, self.base, *cases, classes, axes, fixed])
+        return as_flags([*configs, classes, self.base, *cases, classes, axes, fixed])
 
     def seeding(self, run: Run) -> dict[str, Any]:
         """The settings in which a grid point's runs differ."""
@@ -111,7 +116,15 @@ class Recipe:
         return None if self.probing is None else Probing.of(self.probing)
 
     def with_data(self, path: str) -> "Recipe":
-        """For the hierarchy analysis `path` is the treebank, which a case with a path of its own does not use."""
+        """For the hierarchy analysis `path` is the treebank, which a case with a path of its own does not use.
+
+        An axis over data sets is left with this one.
+        """
+        if axis := next((name for name, each in self.grid.items() if each.key == "data.path"), None):
+            known = {str(value): label for label, value in self.grid[axis].values.items()}
+            label = known.get(path, Path(path).stem)
+            cases = [case for case in self.cases if axis not in case.when or known.get(path) == str(case.when[axis])]
+            return replace(self, grid=self.grid | {axis: Axis("data.path", {label: path})}, cases=cases)
         if self.analysis != "hierarchy":
             return self.overridden({"data.path": path}, None)
         return replace(self, base=self.base | {"data.path": path}, probing={**(self.probing or {}), "treebank": path})

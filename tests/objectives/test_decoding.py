@@ -64,7 +64,7 @@ def decoder_and_memory(cell, attention):
     decoder = Decoder(RecurrentNetwork(cell=cell, embedding_width=20, hidden_width=20, layers=2), 6, 6, attention)
     torch.nn.init.normal_(decoder.head.weight, std=1.5)
     torch.nn.init.normal_(decoder.network.embedding.weight)
-    return decoder.eval(), decoder.remember(3 * torch.randn(8, 5, 6), 3 * torch.randn(8, 6), torch.arange(8) % 5 + 1)
+    return decoder.eval(), decoder.remember([3 * torch.randn(8, 5, 6)], 3 * torch.randn(8, 6), torch.arange(8) % 5 + 1)
 
 
 def forced(decoder, memory, row, words):

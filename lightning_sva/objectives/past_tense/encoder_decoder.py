@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from datamodules.batches import Batch
@@ -38,8 +37,4 @@ class PastTenseTranslator(PastTenseModel, Translator):
         return [[(form, math.exp(logp)) for form, logp in each] for each in self.search(batch.words, batch.lengths)]
 
     def assess(self, batch: Batch) -> dict[str, Tensor]:
-        states, targets, real = self.predictions(batch)
-        scores = self.decoder.head(states).float().log_softmax(1)
-        logp, missed = torch.zeros_like(real, dtype=torch.float64), torch.zeros_like(real)
-        logp[real], missed[real] = scores.gather(1, targets[:, None])[:, 0].double(), scores.argmax(1) != targets
-        return {"logp": logp.sum(1), "right": ~missed.any(1)}
+        return self.forced(batch)

@@ -1,0 +1,16 @@
+extends: compositional
+title: "Compositional generalization: T5 on SCAN"
+description: T5-small, briefly fine-tuned on two CPU cores, and tested on 500 pairs
+base:
+  data.test_size: 500
+  model.max_length_ratio: 0 # an output may still outrun its reference
+grid:
+  system:
+    key: config
+    values: {t5-small: system/t5, t5-small-untrained: system/t5}
+  split:
+    key: data.path
+    values: {simple: scan/simple, add-jump: scan/add-jump}
+cases:
+  - when: {system: t5-small-untrained}
+    set: {model.network.pretrained: false}

@@ -1,0 +1,1 @@
+"""Encoders that bring a decoder of their own."""

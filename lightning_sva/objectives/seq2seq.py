@@ -1,0 +1,87 @@
+"""The one objective of the compositional systems: a whole target, right or wrong."""
+
+import inspect
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+from datamodules.base import SentenceDataModule
+from datamodules.batches import Batch, Task
+from datamodules.compositional.pieces import in_pieces
+from datamodules.errors import InputError, require_share
+from datamodules.overlap import TrainingRecord
+from datamodules.vocabulary import PAD, Vocabulary
+from lightning_sva.networks import EncoderDecoder
+from lightning_sva.objectives.base import Scores
+from lightning_sva.objectives.history import Selection
+from lightning_sva.objectives.metrics import Ratios
+from lightning_sva.objectives.translator import Translator
+
+
+class Seq2Seq(Translator):
+    """A `Translator` that is judged by exact match. If `network` is an `EncoderDecoder`, it brings its own decoder.
+
+    Args:
+        label_smoothing: the share of each target word's probability that training spreads over all words.
+        weigh_pairs_alike: average the loss over each pair's words, so that a short pair counts as much as a long one.
+    """
+
+    task: ClassVar[Task] = "seq2seq"
+    ratios: ClassVar[Ratios] = {"exact_match": ("right", ("pairs",))}
+
+    def __init__(
+        self,
+        *,
+        label_smoothing: float = 0.0,
+        weigh_pairs_alike: bool = False,
+        beam_width: int = 1,
+        max_length_ratio: float = 8.0,
+        select_by: Selection = "last",
+        **options: Any,
+    ) -> None:
+        super().__init__(beam_width=beam_width, max_length_ratio=max_length_ratio, select_by=select_by, **options)
+        require_share(label_smoothing=label_smoothing)
+        self.label_smoothing, self.weigh_pairs_alike = label_smoothing, weigh_pairs_alike
+        for name, given in inspect.signature(Translator).parameters.items() if self._system else ():
+            if name.startswith(("decoder_", "attention")) and getattr(self, name) != given.default:
+                raise InputError(f"{type(self.network).__name__} brings its own decoder, so {name} would do nothing")
+
+    def learn_vocabulary(self, data: SentenceDataModule) -> tuple[Vocabulary, TrainingRecord]:
+        vocabulary, record = super().learn_vocabulary(data)
+        tokenizer = self._system and self._system.tokenizer()
+        return in_pieces(vocabulary, tokenizer) if tokenizer else vocabulary, record
+
+    def build_head(self) -> None:
+        if self._system:
+            self.decoder = self._system.new_decoder(self.vocabulary)
+        else:
+            super().build_head()
+
+    def begin_training(self) -> None:
+        if self._system:
+            self._system.begin_training(self.decoder, self.vocabulary)
+        else:
+            super().begin_training()
+
+    def training_loss(self, batch: Batch) -> tuple[Tensor, int]:
+        states, targets, real = self.predictions(batch)
+        logits = self.decoder.head(states)
+        losses = F.cross_entropy(logits, targets, reduction="none", label_smoothing=self.label_smoothing)
+        if self.weigh_pairs_alike:
+            losses = losses * (self.predictions_per_example() / real.sum(1, keepdim=True)).expand_as(real)[real]
+        return losses.sum() + (self._system.penalty(batch.words, batch.lengths) if self._system else 0), len(targets)
+
+    def score(self, batch: Batch) -> Scores:
+        """An output always has room to outrun its reference, so the limit on length never decides a match."""
+        if batch.target is None:
+            return Scores(None, 0, {}, {"output": self.translate(batch.words, batch.lengths)})
+        counts, columns = (batch.target != PAD).sum(1) - 1, self.forced(batch)
+        texts = {} if self.is_fitting else {"output": self.translate(batch.words, batch.lengths, room=counts)}
+        columns["pairs"] = torch.ones_like(counts)
+        return Scores(-columns["logp"].sum(), int(counts.sum()), columns, texts)
+
+    @property
+    def _system(self) -> EncoderDecoder | None:
+        return self.network if isinstance(self.network, EncoderDecoder) else None

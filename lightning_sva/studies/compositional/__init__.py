@@ -1,0 +1,1 @@
+"""The compositional study: systems by splits."""

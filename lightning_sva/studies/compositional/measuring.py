@@ -1,0 +1,21 @@
+"""How far one run's test pairs lie from its training pairs."""
+
+from pathlib import Path
+from typing import Any
+
+from datamodules.compositional.module import PairDataModule
+from datamodules.errors import InputError
+from lightning_sva.objectives import Seq2Seq
+from lightning_sva.runs import folders
+from lightning_sva.runs.assembly import Assembly
+from lightning_sva.runs.splitting import measure_parts
+
+
+def check(assembly: Assembly, read_data: bool) -> None:
+    if not isinstance(assembly.model, Seq2Seq) or not isinstance(assembly.datamodule, PairDataModule):
+        raise InputError("the compositional analysis needs the model Seq2Seq and the data PairDataModule")
+
+
+def write(model: Seq2Seq, data: PairDataModule, recipe: Any, tested: Path, folder: Path) -> None:
+    """Writes divergence.csv, for the pairs as they were before any augmentation."""
+    folders.write_table(measure_parts(data.pairs("train"), data.pairs("test")), folder / "divergence.csv")
