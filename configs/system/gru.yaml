@@ -8,4 +8,4 @@ data:
   class_path: PairDataModule
 trainer:
   max_epochs: -1
-  max_steps: 1200
+  max_steps: 1400

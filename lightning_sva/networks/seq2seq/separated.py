@@ -38,7 +38,7 @@ class SyntacticAttentionNetwork(EncoderDecoder):
     """
 
     def __init__(
-        self, *, meaning_width: int = 60, syntax_width: int = 32, hidden_width: int = 48, dropout: float = 0.5
+        self, *, meaning_width: int = 60, syntax_width: int = 16, hidden_width: int = 48, dropout: float = 0.5
     ) -> None:
         super().__init__()
         require_at_least(1, meaning_width=meaning_width, syntax_width=syntax_width, hidden_width=hidden_width)
