@@ -1,7 +1,7 @@
 model:
   class_path: Seq2Seq
   init_args:
-    learning_rate: 0.005
+    learning_rate: 0.002
     network:
       class_path: Seq2SeqTransformer
       init_args: {positions: relative}
@@ -9,4 +9,5 @@ data:
   class_path: PairDataModule
 trainer:
   max_epochs: -1
-  max_steps: 1800
+  max_steps: 3600
+  gradient_clip_val: 1.0
