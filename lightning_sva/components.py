@@ -37,6 +37,8 @@ def rebuild(description: Mapping[str, Any], trust: Collection[str] = ()) -> Any:
     kind = find_class(description["class_path"])
     if not issubclass(kind, nn.Module | LightningDataModule):
         raise InputError(f"{description['class_path']} is no objective, network or DataModule")
+    if lacking := [name for name in getattr(kind, "fetched_if_none", ()) if description["init_args"].get(name) is None]:
+        raise InputError(f"the checkpoint lacks {lacking[0]} for its {kind.__name__}")
     arguments = description["init_args"].items()
     return kind(**{name: rebuild(value, trust) if _is_component(value) else value for name, value in arguments})
 

@@ -2,7 +2,6 @@ extends: compositional
 title: "Compositional generalization: CFQ"
 description: a small LSTM with attention on CFQ's MCD1, with and without the intermediate representation
 base:
-  model.max_length_ratio: 0 # an output may still outrun its reference
   model.network.embedding_width: 64
   model.decoder_width: 128
   trainer.max_steps: 5000

@@ -2,7 +2,6 @@ extends: compositional
 title: "Compositional generalization: COGS"
 description: a small LSTM with attention on COGS, with and without GECA
 base:
-  model.max_length_ratio: 0 # an output may still outrun its reference
   model.network.embedding_width: 64
   model.decoder_width: 128
   data.batch_size: 32

@@ -3,7 +3,6 @@ title: "Compositional generalization: T5 on SCAN"
 description: T5-small, briefly fine-tuned on two CPU cores, and tested on 500 pairs
 base:
   data.test_size: 500
-  model.max_length_ratio: 0 # an output may still outrun its reference
 grid:
   system:
     key: config

@@ -32,5 +32,7 @@ grid:
       mcd2: scan/mcd2
       mcd3: scan/mcd3
 cases:
-  - when: {split: add-jump}
-    seeds: 3
+  - {when: {split: add-jump, system: lstm}, seeds: 3}
+  - {when: {split: add-jump, system: syntactic-attention}, seeds: 3}
+  - {when: {split: add-jump, system: cgps}, seeds: 3}
+  - {when: {split: add-jump, system: geca}, seeds: 3}

@@ -52,6 +52,8 @@ def find_pairs(name: str | os.PathLike[str]) -> Source:
     """One of `NAMES`, a file, a folder with files for train and test, or a split in CFQ's own archive."""
     if not is_named(text := os.fspath(name)):
         return _own(text)
+    if {"train", "test"} <= {part_named(file.name) for file in _tables_in(Path(text))}:
+        raise InputError(f"{text} names both a built-in set and a folder here; for the folder, write ./{text}")
     if (key := text.lower()) == "cfq/mcd1":
         return Source([locate("cfq/CFQ_experiment/cfq_data.zip")], partial(_archived, _cfq_part))
     if key == "cogs":
@@ -72,11 +74,15 @@ def _own(text: str) -> Source:
         )
     if not path.is_dir():
         return _of_files({"all": path})
-    files = [file for file in sorted(path.glob("[!.~]*")) if file.suffix.lower() in _TABLES and part_named(file.name)]
+    files = _tables_in(path)
     parts = {str(part_named(file.name)): file for file in files}
     if len(parts) < len(files) or not {"train", "test"} <= {*parts}:
         raise InputError(f"{path}: the folder needs one file with train in its name, and one with test")
     return _of_files(dict(sorted(parts.items())))
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    return [file for file in sorted(folder.glob("[!.~]*")) if file.suffix.lower() in _TABLES and part_named(file.name)]
 
 
 def _of_files(files: dict[str, Path]) -> Source:

@@ -34,6 +34,8 @@ def recombined(
     fills = csr_array((np.ones(len(both), bool), (fragment_of, template_of)))
     holds = csr_array((np.ones(len(both), bool), (fragment_of, both["pair"].to_numpy())))
     tokens = np.stack(np.divmod(fragments, len(target_tokens)))  # (2, fragments)
+    if np.square(fills.sum(0), dtype=float).sum() > MAX_FRAGMENTS:
+        raise InputError(f"GECA finds over {MAX_FRAGMENTS:,} ways to swap two fragments; lower data.train_size")
     old, new = (fills @ fills.T).nonzero()
     differs = (tokens[:, old] != tokens[:, new]).all(0)
     found, old, new = dict[Example, None](), old[differs], new[differs]

@@ -71,7 +71,14 @@ class PairDataModule(SentenceDataModule):
 
     @property
     def notices(self) -> list[str]:
-        return [_NO_DEV] * (self.source is None and "dev" in self._pairs.parts)
+        if self.source is not None:
+            return []
+        notices = [_NO_DEV] * ("dev" in self._pairs.parts)
+        if self.geca_size and self.record.split_id == self.split_id:
+            remade = len({each[:2] for each in self.added} & {each[:2] for each in self._shown("test")})
+            counts = f"{len(self.added):,} pairs to training; {remade:,} of them happen to be test pairs"
+            notices.append(f"On {Path(self.path).name}, GECA added {counts}.")
+        return notices
 
     def pairs(self, split: Split) -> list[Example]:
         """As the data has them, with any repeats, and without GECA's."""
@@ -107,6 +114,7 @@ class PairDataModule(SentenceDataModule):
             return items
         commonest = Counter(each.target for each in self._parts["train"] or self.pairs(split)).most_common(1)[0][0]
         is_right = is_formed & (items["output"] == items["reference"]) & ~items.pop("is_unwritable")
+        is_right &= ~items["is_cut"].fillna(False).astype(bool) if "is_cut" in items else True
         correct = is_right.astype("boolean").mask(items["skipped"] != "")
         return items.assign(correct=correct, correct_majority=items["reference"] == commonest)
 

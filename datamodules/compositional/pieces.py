@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from datamodules.errors import InputError
 from datamodules.sequences import Sequences, TypeTable
 from datamodules.vocabulary import SPECIALS, WORD_START, Vocabulary
 
@@ -40,4 +41,7 @@ def _pieces(token: str, tokenizer: str) -> list[str]:
 def _parsed(tokenizer: str) -> Any:
     from tokenizers import Tokenizer
 
-    return Tokenizer.from_str(tokenizer)
+    try:
+        return Tokenizer.from_str(tokenizer)
+    except Exception as error:  # it raises no narrower kind
+        raise InputError(f"the model's tokenizer is damaged: {error}") from None

@@ -12,6 +12,7 @@ from datamodules.batches import Batch, Task
 from datamodules.compositional.pieces import in_pieces
 from datamodules.errors import InputError, require_share
 from datamodules.overlap import TrainingRecord
+from datamodules.sequences import MAX_WORDS
 from datamodules.vocabulary import PAD, Vocabulary
 from lightning_sva.networks import EncoderDecoder
 from lightning_sva.objectives.base import Scores
@@ -30,6 +31,7 @@ class Seq2Seq(Translator):
 
     task: ClassVar[Task] = "seq2seq"
     ratios: ClassVar[Ratios] = {"exact_match": ("right", ("pairs",))}
+    longest: Tensor  # of the training sources, and of the targets
 
     def __init__(
         self,
@@ -44,6 +46,7 @@ class Seq2Seq(Translator):
         super().__init__(beam_width=beam_width, max_length_ratio=max_length_ratio, select_by=select_by, **options)
         require_share(label_smoothing=label_smoothing)
         self.label_smoothing, self.weigh_pairs_alike = label_smoothing, weigh_pairs_alike
+        self.register_buffer("longest", torch.ones(2, dtype=torch.long))
         for name, given in inspect.signature(Translator).parameters.items() if self._system else ():
             if name.startswith(("decoder_", "attention")) and getattr(self, name) != given.default:
                 raise InputError(f"{type(self.network).__name__} brings its own decoder, so {name} would do nothing")
@@ -60,6 +63,8 @@ class Seq2Seq(Translator):
             super().build_head()
 
     def begin_training(self) -> None:
+        train = self.data.examples("train")
+        self.longest[:] = torch.tensor([train.words.lengths.max(), train.sequences["target"].lengths.max()])
         if self._system:
             self._system.begin_training(self.decoder, self.vocabulary)
         else:
@@ -73,14 +78,23 @@ class Seq2Seq(Translator):
             losses = losses * (self.predictions_per_example() / real.sum(1, keepdim=True)).expand_as(real)[real]
         return losses.sum() + (self._system.penalty(batch.words, batch.lengths) if self._system else 0), len(targets)
 
+    def limits(self, lengths: Tensor) -> Tensor:
+        """At least twice the longest training target, and more for a source longer than any in training."""
+        own = 2 * self.longest[1] * (lengths / self.longest[0]).clamp_min(1)
+        return super().limits(lengths).maximum(own.long().clamp_max(MAX_WORDS))
+
     def score(self, batch: Batch) -> Scores:
-        """An output always has room to outrun its reference, so the limit on length never decides a match."""
-        if batch.target is None:
-            return Scores(None, 0, {}, {"output": self.translate(batch.words, batch.lengths)})
-        counts, columns = (batch.target != PAD).sum(1) - 1, self.forced(batch)
-        texts = {} if self.is_fitting else {"output": self.translate(batch.words, batch.lengths, room=counts)}
-        columns["pairs"] = torch.ones_like(counts)
-        return Scores(-columns["logp"].sum(), int(counts.sum()), columns, texts)
+        """An output `is_cut` if it reaches its limit. That is raised where the reference itself would reach it."""
+        loss, count, columns, limits = None, 0, dict[str, Tensor](), self.limits(batch.lengths)
+        if batch.target is not None:
+            counts, columns = (batch.target != PAD).sum(1) - 1, self.forced(batch)
+            loss, count, limits = -columns["logp"].sum(), int(counts.sum()), limits.maximum(counts)
+            columns["pairs"] = torch.ones_like(counts)
+        if self.is_fitting:
+            return Scores(loss, count, columns)
+        best = [found[0][0] for found in self.search(batch.words, batch.lengths, limits)]
+        columns["is_cut"] = limits.new_tensor([*map(len, best)]) >= limits
+        return Scores(loss, count, columns, {"output": [*map(self.vocabulary.output_text, best)]})
 
     @property
     def _system(self) -> EncoderDecoder | None:

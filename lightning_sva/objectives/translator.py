@@ -77,15 +77,17 @@ class Translator(Objective):
         )
         self.decoder = Decoder(network, self.network.output_width, len(self.vocabulary.outputs), self.attention)
 
-    def translate(self, words: Tensor, lengths: Tensor, room: Tensor | None = None) -> list[str]:
+    def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
         """The best output for each row of `words` (batch, time), which are framed by <s> and </s>."""
-        return [self.vocabulary.output_text(found[0][0]) for found in self.search(words, lengths, room)]
+        return [self.vocabulary.output_text(found[0][0]) for found in self.search(words, lengths)]
 
-    def search(self, words: Tensor, lengths: Tensor, room: Tensor | None = None) -> list[Hypotheses]:
-        """Whatever `max_length_ratio` says, each output may have as many words as its entry in `room`."""
-        limits = (self.max_length_ratio * (lengths - 2) + _SPARE_WORDS).long().clamp_max(MAX_WORDS)
-        limits = limits if room is None else limits.maximum(room)
+    def search(self, words: Tensor, lengths: Tensor, limits: Tensor | None = None) -> list[Hypotheses]:
+        limits = self.limits(lengths) if limits is None else limits
         return beam_search(self.decoder, self.memory(words, lengths), limits, self.beam_width, self.length_penalty)
+
+    def limits(self, lengths: Tensor) -> Tensor:
+        """The most words in each output."""
+        return (self.max_length_ratio * (lengths - 2) + _SPARE_WORDS).long().clamp_max(MAX_WORDS)
 
     def on_train_start(self) -> None:
         super().on_train_start()

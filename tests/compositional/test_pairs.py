@@ -27,7 +27,7 @@ def texts(letters):
     return st.lists(st.sampled_from(letters), min_size=1, max_size=3).map(" ".join)
 
 
-EXAMPLES = st.lists(st.builds(Example, texts("abcd"), texts("cdYZ")), min_size=1, max_size=14)
+EXAMPLES = st.lists(st.builds(Example, texts("abcd"), texts("cdYZ"), st.none(), st.just("")), min_size=1, max_size=14)
 
 
 def bound(**options):
@@ -69,7 +69,7 @@ def test_holding_out_loses_no_pair_and_no_token_and_shares_no_source(examples, s
         return {token for each in pairs for token in f"{each.source} {each.target}".split()}
 
     train, validation = held_out(examples, size, None, np.random.default_rng(seed))
-    assert sorted(train + validation) == sorted(examples) and len(validation) <= size
+    assert sorted(train + validation) == sorted(examples) and len({each.source for each in validation}) <= size
     assert not {each.source for each in train} & {each.source for each in validation}
     assert tokens(train) == tokens(examples) == tokens(held_out(examples, size, 8, np.random.default_rng(seed))[0])
 
@@ -163,3 +163,22 @@ def test_the_study(tmp_path):
     assert overall[["value", "n"]].sort_index().values.tolist() == recount.values.tolist()
     assert "published & 69.2 ± 9.2" in (tmp_path / "tables" / "systems-by-splits.tex").read_text()
     assert (tmp_path / "figures" / "by-divergence.png").exists()
+
+
+def test_a_file_with_every_pair_twice_still_has_validation_pairs(small_split, tmp_path):
+    (file := tmp_path / "own.tsv").write_text((small_split / "train.tsv").read_text() * 2)
+    assert len(PairDataModule(path=file).pairs("validation")) > 1
+
+
+def test_a_folder_with_a_built_in_name_is_not_passed_over(small_split, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cogs").symlink_to(small_split)
+    assert len(PairDataModule(path="./cogs").pairs("test")) == 20
+    with pytest.raises(InputError, match="names both"):
+        PairDataModule(path="cogs").pairs("test")
+
+
+def test_geca_says_what_it_added_and_refuses_a_lexicon(small_split):
+    assert "added 20 pairs to training; 20 of them" in bound(path=small_split, geca_size=99).notices[0]
+    with pytest.raises(InputError, match="ways to swap"):
+        recombined([Example(f"a{n}", f"A{n}") for n in range(8000)], 10, np.random.default_rng(0))

@@ -14,6 +14,7 @@ from datamodules import PairDataModule
 from datamodules.compositional.pieces import as_ids
 from datamodules.errors import InputError
 from datamodules.vocabulary import END, PAD, START
+from lightning_sva.components import rebuild
 from lightning_sva.networks import (
     AdditiveAttentionNetwork,
     CGPSNetwork,
@@ -108,6 +109,7 @@ def test_exact_match_without_decoding_is_that_of_greedy_decoding(small_split, tm
         curves.query("metric == 'validation_exact_match'")["value"].iloc[-1]
     )
     typed = sva.predict(tmp_path / "run", QUIET, {"data.source": "walk  left\nrun dax"})
+    assert sva.load_model(tmp_path / "run").limits(torch.tensor([3, 12])).tolist() == [52, 104]
     assert typed[["source", "unknown_words"]].values.tolist() == [["walk left", 0], ["run dax", 1]]
 
 
@@ -117,7 +119,8 @@ def test_a_model_that_never_stops_is_not_stopped_at_the_right_place(small_split)
     word = model.vocabulary.outputs.index("I_WALK")
     model.decoder.head.bias[word] = 1e3
     target = torch.tensor([[START, *[word] * 30, END]]).expand(len(batch.words), -1)
-    assert {len(text.split()) for text in model.score(batch._replace(target=target)).texts["output"]} == {31}
+    scores = model.score(batch._replace(target=target))
+    assert {len(text.split()) for text in scores.texts["output"]} == {31} and scores.columns["is_cut"].all()
 
 
 @torch.no_grad()
@@ -181,7 +184,7 @@ def test_gru_dep_lacks_only_the_way_from_the_last_word(small_split):
 def test_t5_is_that_of_transformers(name, small_split, tiny_t5):
     name = str(tiny_t5) if name == "tiny" else name
     model = built(Seq2Seq(network=T5Network(name=name)), small_split)[0]
-    model.begin_training()
+    model.network.begin_training(model.decoder, model.vocabulary)
     theirs, tokenizer = (
         kind.from_pretrained(name) for kind in (transformers.T5ForConditionalGeneration, transformers.AutoTokenizer)
     )
@@ -202,5 +205,7 @@ def test_options_that_would_do_nothing_are_refused(tiny_t5):
         Seq2Seq(network=CGPSNetwork(), decoder_width=10)
     with pytest.raises(InputError, match="goes with the model Seq2Seq"):
         Translator(network=T5Network(name=str(tiny_t5)))
+    with pytest.raises(InputError, match="lacks sizes"):
+        rebuild({"class_path": "lightning_sva.networks.T5Network", "init_args": {"name": "some/model"}})
     with pytest.raises(InputError, match="is no Hugging Face model"):
         T5Network(name=str(tiny_t5 / "config.json" / "nothing"))

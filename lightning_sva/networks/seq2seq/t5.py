@@ -32,6 +32,8 @@ class T5Network(EncoderDecoder):
         sizes: filled in from the named model.
     """
 
+    fetched_if_none = ("sizes",)  # a checkpoint must have them, so that loading it asks no server
+
     def __init__(
         self,
         *,

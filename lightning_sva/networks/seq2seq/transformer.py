@@ -6,7 +6,7 @@ from typing import Literal
 import torch
 from torch import Tensor, nn
 
-from datamodules.errors import require_at_least, require_one_of, require_share
+from datamodules.errors import InputError, require_at_least, require_one_of, require_share
 from datamodules.vocabulary import Vocabulary
 from lightning_sva.networks.attention import Block, SourceAttention, require_heads, rotary_turns
 from lightning_sva.networks.base import is_real
@@ -16,6 +16,7 @@ from lightning_sva.networks.seq2seq.base import CachedDecoder, EncoderDecoder
 
 Positions = Literal["absolute", "relative"]
 
+MAX_LAYERS = 1000
 _LONGEST_WAVE = 10_000.0  # words per radian
 
 
@@ -49,6 +50,8 @@ class Seq2SeqTransformer(EncoderDecoder):
         require_at_least(1, hidden_width=hidden_width, feedforward_width=feedforward_width, layers=layers, heads=heads)
         require_one_of(Positions, positions=positions)
         require_share(dropout=dropout)
+        if layers > MAX_LAYERS:
+            raise InputError(f"layers must be at most {MAX_LAYERS}, not {layers}")
         require_heads(hidden_width, heads)
         self.hidden_width, self.feedforward_width, self.output_width = hidden_width, feedforward_width, hidden_width
         self.layers, self.heads, self.positions = layers, heads, positions

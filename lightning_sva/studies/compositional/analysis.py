@@ -1,5 +1,8 @@
 """The compositional study's report."""
 
+import re
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +20,7 @@ _LEAD = (
     "training side."
 )
 _MCD = {"scan/mcd": ["scan/mcd1", "scan/mcd2", "scan/mcd3"], "cfq/mcd": ["cfq/mcd1", "cfq/mcd2", "cfq/mcd3"]}
-_MEAN = "mean of three mcd"
+_ARCHIVED = re.compile(r".*\bsplits/(mcd[123])\.json")  # in CFQ's own archive
 
 
 def report(findings: Findings) -> Report:
@@ -66,13 +69,14 @@ def _each_seed(findings: Findings) -> pd.DataFrame:
 def _systems(findings: Findings) -> Table:
     """A published figure goes by the system's label, and by the data that the split's label stands for."""
     axis, results = findings.recipe.grid.get("split"), _each_seed(findings)
-    paths = {label: str(path).lower() for label, path in axis.values.items()} if axis else {}
+    paths = {label: _ARCHIVED.sub(r"cfq/\1", str(path).lower()) for label, path in axis.values.items()} if axis else {}
     paths = {label: paths.get(label, "") for label in _in_order(results["split"], list(paths))}
     for name, members in _MCD.items():
         if labels := [label for label, path in paths.items() if path in members]:
             seeds = results[results["split"].isin(labels)].groupby(["learner", "seed"])["value"].agg(["mean", "size"])
             means = seeds[seeds["size"] == len(members)].reset_index().rename(columns={"mean": "value"})
-            results, paths[_MEAN] = pd.concat([results, means.assign(split=_MEAN)]), name
+            label = f"{name.replace('/', ' ')}, mean of three"
+            results, paths[label] = pd.concat([results, means.assign(split=label)]), name
     published = pd.read_csv(Path(__file__).with_name("published.csv"), index_col=0, dtype=str).fillna("")
     rows: list[Row] = []
     for learner, own in results.groupby("learner", sort=False):
@@ -83,24 +87,28 @@ def _systems(findings: Findings) -> Table:
                 rows.append(_row(str(learner), source, {label: cells.get(label, "") for label in paths}))
     footer = _footer(findings)
     caption = (
-        "Exact match in percent: the mean ± the standard deviation over seeds, and in brackets the number of seeds. "
-        "Published figures are from Furrer et al. 2020 and Keysers et al. 2020, at their own sizes, and second-hand."
+        "Exact match in percent. Measured: the mean ± the standard deviation over seeds, and in brackets their number. "
+        "Published: as in Furrer et al. 2020 and Keysers et al. 2020, at their own sizes, from a second-hand copy."
     )
     return Table.of_rows("systems-by-splits", caption, rows + footer, n_labels=2, n_footer_rows=len(footer))
 
 
 def _footer(findings: Findings) -> list[Row]:
-    both = pd.concat([_overall(findings.summary), findings.table("divergence")])
-    means = _labelled(findings, both.reset_index(drop=True)).groupby(["metric", "split"])[["value", "n"]].mean()
-    lines = {
-        "commonest target": means.loc["exact_match_majority", "value"].map(_percent),
-        "test pairs": means.loc["exact_match", "n"].map("{:,.0f}".format),
-        "skipped": means.loc["skipped", "value"].map("{:,.0f}".format),
-        "unknown words": means.loc["unknown_share", "value"].map(_percent),
-        "atom divergence": means.loc["atom_divergence", "value"].map(share),
-        "compound divergence": means.loc["compound_divergence", "value"].map(share),
-    }
-    return [_row(name, "", values.to_dict()) for name, values in lines.items()]
+    """Where the systems' data differ, a cell gives the range."""
+    both = _labelled(findings, pd.concat([_overall(findings.summary), findings.table("divergence")], ignore_index=True))
+    lines: list[tuple[str, str, str, Callable[[float], str]]] = [
+        ("commonest target", "exact_match_majority", "value", _percent),
+        ("test pairs", "exact_match", "n", "{:,.0f}".format),
+        ("skipped", "skipped", "value", "{:,.0f}".format),
+        ("unknown words", "unknown_share", "value", _percent),
+        ("atom divergence", "atom_divergence", "value", partial(share, digits=2)),
+        ("compound divergence", "compound_divergence", "value", partial(share, digits=2)),
+    ]
+    rows = []
+    for name, metric, column, text in lines:
+        ends = both[both["metric"] == metric].groupby("split")[column].agg(["min", "max"]).map(text)
+        rows.append(_row(name, "", {split: " to ".join(dict.fromkeys(own)) for split, *own in ends.itertuples()}))
+    return rows
 
 
 def _seeds(findings: Findings) -> Table:
