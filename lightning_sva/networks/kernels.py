@@ -130,9 +130,10 @@ def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device:
     mode = FakeTensorMode(shape_env=ShapeEnv())
     open_batch: Any = StatelessSymbolicContext([DimDynamic.DUCK, DimDynamic.STATIC])
     batched = [mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)]
-    stand_ins: list[Any] = [*(mode.from_tensor(weight, static_shapes=True) for weight in weights), *batched]
+    fixed = [mode.from_tensor(weight, static_shapes=True) for weight in weights]
+    stand_ins: list[Any] = [batched[0].shape[0], *fixed, *batched]  # Inductor wants an open size as an argument too
     with mode:
-        graph = make_fx(function)(*stand_ins)
+        graph = make_fx(lambda _, *tensors: function(*tensors))(*stand_ins)
     if stand_ins[-1].shape[0].node.expr.is_number:
         raise ValueError("its step reads the batch size")
     generated: list[Any] = []
@@ -143,9 +144,12 @@ def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device:
 
     with torch._functorch.config.patch(enable_autograd_cache=False):  # a hit there would pass `generate` by
         wrapped: Any = compile_fx(graph, stand_ins, generate, _OPTIONS)
-    bare = generated[0].current_callable
     # On a GPU the wrappers see to alignment, and a CUDA graph hides their cost.
-    kernel: Kernel = wrapped if device.type != "cpu" else lambda *tensors: bare(list(tensors))
+    call = generated[0].current_callable if device.type == "cpu" else lambda arguments: wrapped(*arguments)
+
+    def kernel(*tensors: Tensor) -> Any:
+        return call([tensors[-1].shape[0], *tensors])
+
     for batch in _CHECKED_BATCHES:
         given = _sample(weights, widths, batch, device)
         copies = [each.clone() for each in given]

@@ -1,7 +1,6 @@
 """Where the two sentences of a pair differ, and which pairs no model can be asked about."""
 
 import re
-from os.path import commonprefix
 
 import numpy as np
 
@@ -30,7 +29,8 @@ def target_spans(good: list[str], bad: list[str]) -> Array:
 
 
 def _spans(good: str, bad: str) -> tuple[int, int, int, int]:
-    same = len(commonprefix([good, bad]))  # noqa: RUF071  (characters are meant)
+    differing = (place for place, (a, b) in enumerate(zip(good, bad, strict=False)) if a != b)
+    same = next(differing, min(len(good), len(bad)))
     start = good.rfind(" ", 0, same) + 1
     for ours, theirs in zip(_WORD.finditer(good, start), _WORD.finditer(bad, start), strict=False):
         if ours[0] != theirs[0]:

@@ -9,11 +9,11 @@ from itertools import groupby
 
 import numpy as np
 import torch
-from concept_erasure import LeaceEraser
 from torch import Tensor
 
 from datamodules.sequences import Array
 from probes.units.edits import Edit, Site, patch, set_to, shift
+from probes.units.leace import LeaceEraser
 from probes.units.number import Agreements, fit_probe
 from probes.units.protocols import Traceable
 

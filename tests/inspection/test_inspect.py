@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from concept_erasure import LeaceEraser
 from hypothesis import given
 from hypothesis import strategies as st
 from nltk import Tree
@@ -19,6 +18,7 @@ from lightning_sva.scoring.inspection.samples import AgreementSuite
 from lightning_sva.scoring.scorers.word_level import GrammaticalityScorer
 from probes.units import Site, trees
 from probes.units.causal import Experiment, _as_edit
+from probes.units.leace import LeaceEraser
 
 
 def test_surprisal_of_a_word_level_model(random_model, tmp_path):

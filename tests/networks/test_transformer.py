@@ -5,7 +5,7 @@ import torch
 from torch import nn
 
 from lightning_sva.networks import TransformerNetwork, products
-from lightning_sva.networks.transformer import _rotated
+from lightning_sva.networks.attention import _rotated
 
 
 def built(**options):
