@@ -1,8 +1,8 @@
 extends: compositional
 title: "Compositional generalization: T5 on SCAN"
-description: T5-small, briefly fine-tuned on two CPU cores, and tested on 500 pairs
+description: T5-small, briefly fine-tuned on two CPU cores, and tested on 300 pairs
 base:
-  data.test_size: 500
+  data.test_size: 300
 grid:
   system:
     key: config

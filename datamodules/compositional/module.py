@@ -13,6 +13,7 @@ from datamodules.batches import Examples, Task
 from datamodules.cache import digest
 from datamodules.compositional import sparql
 from datamodules.compositional.catalog import Source, find_pairs, is_named
+from datamodules.compositional.episodes import Support
 from datamodules.compositional.examples import Example, Pairs
 from datamodules.compositional.geca import recombined
 from datamodules.compositional.holding_out import held_out
@@ -24,7 +25,6 @@ from datamodules.sources import portable
 from datamodules.splits import Split, split_by_key
 from datamodules.vocabulary import END, START, UNKNOWN, Vocabulary, learn_words
 
-_INTERMEDIATE = "intermediate"  # as a vocabulary's tokenizer, it marks a model that writes CFQ's queries so
 _NO_DEV = (
     "The data's dev part is not used, since it may follow the test distribution. Validation pairs come from train."
 )
@@ -42,6 +42,8 @@ class PairDataModule(SentenceDataModule):
     """The most pairs that GECA adds to training."""
     geca_share: float = 0.3
     """They are repeated until they are this share of the training rows."""
+    primitives: list[str] | None = None
+    """For meta-learning: words whose meanings are put before each source, and in training are dealt anew each time."""
     source: str | None = None
     """For predict: a source, or one on each line."""
     validation_size: int | None = 500
@@ -95,12 +97,12 @@ class PairDataModule(SentenceDataModule):
         return recombined(self._shown("train"), self.geca_size, np.random.default_rng(self.split_seed), kept_out)
 
     def learn_vocabulary(self, task: Task) -> tuple[Vocabulary, TrainingRecord]:
-        train, sides = self._shown("train"), []
+        train, sides = self._supported(self._shown("train")), []
         for side in range(2):
             tokens = (table := TypeTable()).split([each[side] for each in train])  # type: ignore[misc]
             sides.append(learn_words(table.types, tokens.values, self.min_count, self.vocabulary_size, False))
         vocabulary = replace(sides[0], outputs=sides[1].words, tokenizer=self._tokenizer)
-        keys = np.unique(_keys(train + self.pairs("validation")))
+        keys = np.unique(_keys(self.pairs("train") + self.pairs("validation")))
         return vocabulary, TrainingRecord(self.split_id, len(train), keys, keys[:0])
 
     def judged(self, items: pd.DataFrame, split: Split) -> pd.DataFrame:
@@ -121,13 +123,13 @@ class PairDataModule(SentenceDataModule):
     def _encode(self, split: Split) -> tuple[Examples, pd.DataFrame]:
         """Training pairs are never altered, so no model has met <unk>: one pair may be all that shows a word."""
         if self._tokenizer != self.vocabulary.tokenizer:
-            raise InputError(f"this model was trained with data.intermediate={str(not self.intermediate).lower()}")
+            raise InputError(f"this model was trained with {self.vocabulary.tokenizer}")
         pairs = self._typed(split) if self.source is not None else self._shown(split)
         if split == "train" and self.added:
             copies = max(1, round(len(pairs) * self.geca_share / (1 - self.geca_share) / len(self.added)))
             pairs = pairs + self.added * copies
-        words = as_ids(sources := [each.source for each in pairs], self.vocabulary, is_target=False)
-        items = pd.DataFrame({"source": sources, "words": words.lengths, "skipped": ""})
+        words = as_ids([each.source for each in self._supported(pairs)], self.vocabulary, is_target=False)
+        items = pd.DataFrame({"source": [each.source for each in pairs], "words": words.lengths, "skipped": ""})
         items["unknown_words"] = words.sums(words.values == UNKNOWN)
         if self.source is not None:
             return Examples(words.framed(START, END), {"item": np.arange(len(pairs))}), items
@@ -141,7 +143,17 @@ class PairDataModule(SentenceDataModule):
         kept = np.flatnonzero(items["skipped"] == "")
         sequences = {"target": targets.take(kept).framed(START, END)}
         costs = sequences["target"].lengths
-        return Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=sequences, costs=costs), items
+        examples = Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=sequences, costs=costs)
+        return self._support.in_episodes(
+            examples, self.vocabulary
+        ) if split == "train" and self._support else examples, items
+
+    def _supported(self, pairs: list[Example]) -> list[Example]:
+        return [*map(self._support.before, pairs)] if self._support else pairs
+
+    @cached_property
+    def _support(self) -> Support | None:
+        return Support.among(self.pairs("train"), self.primitives) if self.primitives else None
 
     def _typed(self, split: Split) -> list[Example]:
         if split != "predict":
@@ -167,7 +179,8 @@ class PairDataModule(SentenceDataModule):
 
     @property
     def _tokenizer(self) -> str:
-        return _INTERMEDIATE if self.intermediate else "whitespace"
+        """What a model must be tested with, as its vocabulary keeps it."""
+        return f"data.intermediate={str(self.intermediate).lower()} and data.primitives={self.primitives or 'null'}"
 
     @cached_property
     def _found(self) -> Source:

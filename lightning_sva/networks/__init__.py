@@ -6,7 +6,11 @@ from lightning_sva.networks.recurrent import RecurrentNetwork
 from lightning_sva.networks.seq2seq.additive import AdditiveAttentionNetwork
 from lightning_sva.networks.seq2seq.base import EncoderDecoder
 from lightning_sva.networks.seq2seq.convolutional import ConvolutionalNetwork
+from lightning_sva.networks.seq2seq.equivariant import EquivariantNetwork
+from lightning_sva.networks.seq2seq.evolved import EvolvedTransformer
+from lightning_sva.networks.seq2seq.meta import MetaNetwork
 from lightning_sva.networks.seq2seq.separated import CGPSNetwork, SyntacticAttentionNetwork
+from lightning_sva.networks.seq2seq.shuffle_exchange import ShuffleExchangeNetwork
 from lightning_sva.networks.seq2seq.t5 import T5Network
 from lightning_sva.networks.seq2seq.transformer import Seq2SeqTransformer
 from lightning_sva.networks.transformer import TransformerNetwork
@@ -19,9 +23,13 @@ __all__ = [
     "Cell",
     "ConvolutionalNetwork",
     "EncoderDecoder",
+    "EquivariantNetwork",
+    "EvolvedTransformer",
+    "MetaNetwork",
     "Network",
     "RecurrentNetwork",
     "Seq2SeqTransformer",
+    "ShuffleExchangeNetwork",
     "SyntacticAttentionNetwork",
     "T5Network",
     "TransformerNetwork",

@@ -22,16 +22,16 @@ def fused_is_fastest(cell: Cell) -> bool:
 def fused_scan(cell: Cell, inputs: Tensor) -> Tensor:
     """What `plain_scan` gives for an LSTM or a GRU."""
     start = inputs.new_zeros(1, inputs.shape[1], cell.hidden_width)
+    weights = cell.input_weight, cell.state_weight, cell.bias
     # has_biases, num_layers, dropout, train, bidirectional, batch_first
     options = True, 1, 0.0, torch.is_grad_enabled(), False, False
     if isinstance(cell, GRU):
         state_bias = F.pad(cell.candidate_bias, (2 * cell.hidden_width, 0))
-        return torch.gru(inputs, start, _in_one_buffer(cell, state_bias), *options)[0]
-    return torch.lstm(inputs, (start, start), _in_one_buffer(cell, torch.zeros_like(cell.bias)), *options)[0]
+        return torch.gru(inputs, start, in_one_buffer([*weights, state_bias]), *options)[0]
+    return torch.lstm(inputs, (start, start), in_one_buffer([*weights, torch.zeros_like(cell.bias)]), *options)[0]
 
 
-def _in_one_buffer(cell: Cell, state_bias: Tensor) -> list[Tensor]:
+def in_one_buffer(weights: list[Tensor]) -> list[Tensor]:
     """The four weights as views of one block of memory, which is how cuDNN takes them."""
-    weights = [cell.input_weight, cell.state_weight, cell.bias, state_bias]
     pieces = torch.cat([weight.flatten() for weight in weights]).split([weight.numel() for weight in weights])
     return [piece.view_as(weight) for piece, weight in zip(pieces, weights, strict=True)]

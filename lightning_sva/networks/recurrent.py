@@ -87,8 +87,8 @@ class RecurrentNetwork(Network):
             ahead, behind = self._passed_up(inputs) if depth else (inputs, inputs)
             outputs = self._scan(self.forward_cells[depth], ahead, as_words)
             if self.bidirectional:
-                backwards = self._scan(self.backward_cells[depth], _reverse(behind, lengths))
-                outputs = torch.cat([outputs, _reverse(backwards, lengths)], dim=2)
+                backwards = self._scan(self.backward_cells[depth], reverse(behind, lengths))
+                outputs = torch.cat([outputs, reverse(backwards, lengths)], dim=2)
             layers.append(outputs)
         layers[-1] = self._drop(layers[-1], self.outer_dropout)
         return [layer.transpose(0, 1) for layer in layers]
@@ -164,7 +164,7 @@ class RecurrentNetwork(Network):
         return fused_scan(cell, inputs) if has_fused_scan(cell) else plain_scan(cell, inputs)
 
 
-def _reverse(sequences: Tensor, lengths: Tensor) -> Tensor:
+def reverse(sequences: Tensor, lengths: Tensor) -> Tensor:
     """Reverses each sentence of (time, batch, width) within its own length; padding stays at the end."""
     steps = torch.arange(len(sequences), device=sequences.device)[:, None]
     source = torch.where(steps < lengths, lengths - 1 - steps, steps)

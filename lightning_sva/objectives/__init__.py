@@ -10,12 +10,15 @@ from lightning_sva.objectives.past_tense.encoder_decoder import PastTenseTransla
 from lightning_sva.objectives.past_tense.slot_model import SlotModel
 from lightning_sva.objectives.recall import Recaller
 from lightning_sva.objectives.seq2seq import Seq2Seq
+from lightning_sva.objectives.symbolic.lane import Lane
+from lightning_sva.objectives.symbolic.synthesis import RuleSynthesizer
 from lightning_sva.objectives.translator import Translator
 from lightning_sva.objectives.two_way import TwoWayLanguageModel
 
 __all__ = [
     "DependencyParser",
     "GrammaticalityClassifier",
+    "Lane",
     "LanguageModel",
     "MaskedLanguageModel",
     "NumberPredictor",
@@ -24,6 +27,7 @@ __all__ = [
     "PatternAssociator",
     "Recaller",
     "RoleLabeller",
+    "RuleSynthesizer",
     "Seq2Seq",
     "SlotModel",
     "Translator",

@@ -52,6 +52,8 @@ class Seq2Seq(Translator):
                 raise InputError(f"{type(self.network).__name__} brings its own decoder, so {name} would do nothing")
 
     def learn_vocabulary(self, data: SentenceDataModule) -> tuple[Vocabulary, TrainingRecord]:
+        if (support := getattr(self.network, "support", 0)) != len(getattr(data, "primitives", None) or ()) and support:
+            raise InputError(f"model.network.support is {support}, so data.primitives must list as many words")
         vocabulary, record = super().learn_vocabulary(data)
         tokenizer = self._system and self._system.tokenizer()
         return in_pieces(vocabulary, tokenizer) if tokenizer else vocabulary, record

@@ -66,6 +66,9 @@ class Translator(Objective):
         self.length_penalty, self.max_length_ratio = length_penalty, max_length_ratio
 
     def build_head(self) -> None:
+        self.decoder = self.recurrent_decoder(len(self.vocabulary.outputs))
+
+    def recurrent_decoder(self, n_words: int) -> Decoder:
         network = RecurrentNetwork(
             cell=self.decoder_cell,
             cell_options=self.decoder_cell_options,
@@ -75,7 +78,7 @@ class Translator(Objective):
             dropout=self.decoder_dropout,
             outer_dropout=self.decoder_dropout,
         )
-        self.decoder = Decoder(network, self.network.output_width, len(self.vocabulary.outputs), self.attention)
+        return Decoder(network, self.network.output_width, n_words, self.attention)
 
     def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
         """The best output for each row of `words` (batch, time), which are framed by <s> and </s>."""

@@ -39,7 +39,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Case:
-    """Settings, and perhaps another number of seeds, for the grid points that match `when`."""
+    """Settings, and perhaps another number of seeds, for the grid points that match `when`. 0 leaves them out."""
 
     when: dict[str, str] = field(default_factory=dict)
     set: dict[str, Any] = field(default_factory=dict)
@@ -90,6 +90,8 @@ class Recipe:
             raise InputError(f"the study has more than {MAX_RUNS:,} runs")
         points = [dict(zip(self.grid, labels, strict=True)) for labels in itertools.product(*levels)]
         runs = [Run(point, seed) for point in points for seed in range(self._seeds_of(point))]
+        if not runs:
+            raise InputError("the recipe's cases leave out all of these grid points")
         if len({run.name.lower() for run in runs}) < len(runs):
             raise InputError("two grid points would share a folder; give their values more distinct labels")
         return sorted(runs, key=lambda run: run.seed)
@@ -140,7 +142,7 @@ class Recipe:
         for key in settings:
             if owner := taken.get(key.replace(".init_args", "").removesuffix(".class_path")):
                 raise InputError(f"--set {key}: that is set by {owner}")
-        cases = self.cases if seeds is None else [replace(case, seeds=None) for case in self.cases]
+        cases = self.cases if seeds is None else [replace(c, seeds=None) if c.seeds else c for c in self.cases]
         cases = cases + [Case(set=dict(settings))] * bool(settings)
         return _checked(
             replace(self, cases=cases, probing=probing or None, seeds=self.seeds if seeds is None else seeds)
@@ -159,11 +161,12 @@ class Recipe:
             name: replace(axis, values={label: value for label, value in axis.values.items() if label in used[name]})
             for name, axis in self.grid.items()
         }
-        cases = [case for case in self.cases if any(case.matches(run.point) for run in runs)]
+        cases = [case for case in self.cases if all(str(label) in used[axis] for axis, label in case.when.items())]
         return asdict(replace(self, grid=grid, cases=cases))
 
     def _seeds_of(self, point: Mapping[str, str]) -> int:
-        return next((case.seeds for case in reversed(self.cases) if case.seeds and case.matches(point)), self.seeds)
+        counts = [self.seeds, *(case.seeds for case in self.cases if case.seeds is not None and case.matches(point))]
+        return counts[-1] if all(counts) else 0
 
 
 def list_studies() -> pd.DataFrame:
@@ -244,7 +247,7 @@ def _require_keys(entry: dict[str, Any], kind: type) -> dict[str, Any]:
 
 
 def _checked(recipe: Recipe) -> Recipe:
-    counts = [recipe.seeds, recipe.threads, *(case.seeds for case in recipe.cases if case.seeds is not None)]
+    counts = [recipe.seeds, recipe.threads, *(case.seeds for case in recipe.cases if case.seeds not in (None, 0))]
     if not all(isinstance(count, int) and count >= 1 for count in counts):
         raise InputError("seeds and threads must be whole numbers of at least 1")
     for key, names in {"suites": recipe.suites, "seeded": recipe.seeded}.items():

@@ -35,17 +35,19 @@ QUIET = {"trainer.enable_progress_bar": False, "trainer.accelerator": "cpu"}
 
 def settings(system, split, t5):
     own = {"model.network.name": str(t5)} if system.startswith("t5") else {}
+    own |= {"model.searches": 2, "model.beam_width": 2} if system == "synth" else {}
     return [f"system/{system}", {"data.path": str(split), **own}, QUIET]
 
 
-def built(model, split):
-    model.prepare_for(data := PairDataModule(path=split), "train")
+def built(model, split, data=None):
+    model.prepare_for(data := data or PairDataModule(path=split), "train")
     return model.eval(), data.examples("train").batch(np.arange(0, 80, 9))
 
 
-@pytest.fixture(params=SYSTEMS)
+@pytest.fixture(params=[name for name in SYSTEMS if name not in ("lane", "synth")])
 def system(request, small_split, tiny_t5):
-    return built(Assembly(as_flags(settings(request.param, small_split, tiny_t5))).model, small_split)
+    assembly = Assembly(as_flags(settings(request.param, small_split, tiny_t5)))
+    return built(assembly.model, small_split, assembly.datamodule)
 
 
 def whole(model, batch):
@@ -89,10 +91,10 @@ def test_every_weight_has_a_gradient_as_ddp_needs(system):
 @pytest.mark.parametrize("name", SYSTEMS)
 def test_a_run_is_trained_saved_and_tested(name, device, small_split, tiny_t5, tmp_path):
     own = shutil.copytree(tiny_t5, tmp_path / "t5")
-    quick = {"trainer.max_steps": 2, "trainer.accelerator": device}
+    quick = {"trainer.max_steps": 2, "model.max_length_ratio": 0, "trainer.accelerator": device}
     sva.fit(*settings(name, small_split, own), quick, out=tmp_path / "run")
     shutil.rmtree(own)  # the checkpoint stands alone
-    results = sva.test(tmp_path / "run", QUIET, {"model.max_length_ratio": 0}, out=tmp_path / "test")
+    results = sva.test(tmp_path / "run", QUIET, out=tmp_path / "test")
     items = pd.read_parquet(tmp_path / "test" / "items.parquet")
     assert results.iloc[0][["metric", "value", "n"]].tolist() == [
         "exact_match",

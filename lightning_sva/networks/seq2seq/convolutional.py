@@ -82,18 +82,21 @@ class _Gated(nn.Module):
         nn.init.normal_(self.filters.weight, std=math.sqrt(4 * (1 - dropout) / (kernel * width)))
 
     def forward(self, states: Tensor, past: Past | None) -> Tensor:
-        return F.glu(self.filters(torch.cat(shifted(self.dropout(states), self.kernel, past), dim=2)))
+        return F.glu(self.filters(windows(self.dropout(states), self.kernel, past)))
 
 
-def shifted(states: Tensor, kernel: int, past: Past | None) -> list[Tensor]:
-    """`states` (batch, time, width) at each offset of a convolution: around each place, or with a `past` up to it."""
-    length = states.shape[1]
+def padded(states: Tensor, kernel: int, past: Past | None) -> Tensor:
+    """`states` (batch, time, width), and what a convolution sees beyond: on both sides, or with a `past` before."""
     if past is None:
-        padded = F.pad(states, (0, 0, kernel // 2, kernel // 2))
-    else:
-        states = past.joined(states, reach=kernel - 1)
-        padded = F.pad(states, (0, 0, kernel - 1 + length - states.shape[1], 0))
-    return [padded[:, first : first + length] for first in range(kernel)]
+        return F.pad(states, (0, 0, kernel // 2, kernel // 2))
+    joined = past.joined(states, reach=kernel - 1)
+    return F.pad(joined, (0, 0, kernel - 1 + states.shape[1] - joined.shape[1], 0))
+
+
+def windows(states: Tensor, kernel: int, past: Past | None) -> Tensor:
+    """All that it sees at each place, (batch, time, kernel * width)."""
+    wider = padded(states, kernel, past)
+    return torch.cat([wider[:, first : first + states.shape[1]] for first in range(kernel)], dim=2)
 
 
 def _embedding(count: int, width: int) -> nn.Embedding:

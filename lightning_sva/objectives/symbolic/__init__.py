@@ -1,0 +1,1 @@
+"""Systems that answer through symbols, and so need a way of training of their own."""
