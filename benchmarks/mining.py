@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import psutil
+lazy import spacy
 
 from benchmarks.workload import Workload, print_row, timed, with_range
 from datamodules.files import read_lines
@@ -41,8 +42,6 @@ def run(workload: Workload) -> None:
 
 def _plain(files: list[Path], workload: Workload) -> pd.DataFrame:
     """The whole pipeline on each paragraph, on all cores; then the same rules."""
-    import spacy
-
     texts = (
         paragraph for file, layout in input_files([*map(str, files)]).items() for paragraph in paragraphs(file, layout)
     )

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import torch
+lazy from minicons.scorer import IncrementalLMScorer
+lazy from transformers import AutoModelForMaskedLM, AutoTokenizer
 
 import lightning_sva as sva
 from benchmarks.workload import Workload, print_row, timed, with_range
@@ -31,9 +33,6 @@ def run(workload: Workload) -> None:
     if not importlib.util.find_spec("minicons"):
         print("Scoring is left out; it needs: pip install '.[benchmarks]'")
         return
-    from minicons.scorer import IncrementalLMScorer
-    from transformers import AutoModelForMaskedLM, AutoTokenizer
-
     names = "model", "suite", "pairs", "baseline's batch", "baseline, s", "ours, s", "ratio", "largest difference"
     print_row(*names, header=True)
     theirs = partial(_minicons, IncrementalLMScorer(CAUSAL, workload.device))

@@ -62,7 +62,7 @@ class Workload:
     @classmethod
     def create(
         cls, source: Path | None, scratch: Path, device: str, repeats: int, scale: float, peak: float
-    ) -> "Workload":
+    ) -> Workload:
         corpus = (source or ConstructedDataModule().files[0]).absolute()
         if corpus.suffix != ".gz":  # the baseline reads gzip alone
             with corpus.open("rb") as plain, gzip.open(corpus := scratch / f"{corpus.name}.gz", "wb") as packed:

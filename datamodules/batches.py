@@ -75,10 +75,10 @@ class Examples:
     columns: dict[str, Array] = field(default_factory=dict)
     group: int = 1
     sequences: dict[str, Sequences] = field(default_factory=dict)
-    redraw: "Callable[[np.random.Generator], Examples] | None" = None
+    redraw: Callable[[np.random.Generator], Examples] | None = None
     costs: Array | None = None
 
-    def take(self, rows: Array) -> "Examples":
+    def take(self, rows: Array) -> Examples:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return Examples(
             self.words.take(rows), columns, 1, {name: each.take(rows) for name, each in self.sequences.items()}
@@ -110,7 +110,7 @@ class Loader:
         self.groups_per_batch = max(1, batch_size // examples.group)
 
     @property
-    def sampler(self) -> "Loader":
+    def sampler(self) -> Loader:
         """Where Lightning looks for `set_epoch`."""
         return self
 

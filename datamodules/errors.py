@@ -8,7 +8,7 @@ class InputError(ValueError):
     """A fault that the user can mend. The command line prints it without a traceback and exits with 2."""
 
     @classmethod
-    def at(cls, path: str | Path, line: int, cause: str) -> "InputError":
+    def at(cls, path: str | Path, line: int, cause: str) -> InputError:
         """An error that names a file and a 1-based line of it."""
         return cls(f"{path}, line {line}: {cause}")
 

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+lazy import lemminflect
+
 # The corpus writes a rare verb as its tag, so the two tags are each other's forms.
 SINGULAR_TAG, PLURAL_TAG = "VBZ", "VBP"
 
@@ -23,8 +25,6 @@ def noun_form(lemma: str, plural: bool) -> str:
 @cache
 def opposite_verb(form: str, plural: bool) -> str | None:
     """The same verb in the other number, or None if `form` is no present-tense verb of the stated number."""
-    import lemminflect  # imports spaCy, which takes seconds
-
     if form in (SINGULAR_TAG, PLURAL_TAG):
         return (SINGULAR_TAG if plural else PLURAL_TAG) if (form == PLURAL_TAG) == plural else None
     if not form[:1].isalpha():
@@ -37,8 +37,6 @@ def opposite_verb(form: str, plural: bool) -> str | None:
 
 def opposite_noun(form: str, plural: bool) -> str | None:
     """The same noun in the other number, or None if that is spelled alike."""
-    import lemminflect
-
     other = next(iter(lemminflect.getLemma(form, upos="NOUN")), form) if plural else noun_form(form, True)
     return None if other == form else other
 
@@ -54,7 +52,5 @@ def is_plural_in_pair(form: str, other: str) -> bool | None:
 
 
 def _inflect(lemma: str, tag: str) -> str:
-    import lemminflect
-
     forms: tuple[str, ...] = lemminflect.getInflection(lemma, tag=tag)
     return forms[0] if forms else lemma

@@ -24,11 +24,11 @@ class Sequences:
     offsets: Array
 
     @classmethod
-    def of_lengths(cls, values: Array, lengths: Array) -> "Sequences":
+    def of_lengths(cls, values: Array, lengths: Array) -> Sequences:
         return cls(values, np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]))
 
     @classmethod
-    def join(cls, parts: Sequence["Sequences"]) -> "Sequences":
+    def join(cls, parts: Sequence[Sequences]) -> Sequences:
         """All sequences of all parts, in order."""
         values, lengths = [part.values for part in parts], [part.lengths for part in parts]
         return cls.of_lengths(np.concatenate(values), np.concatenate(lengths))
@@ -67,30 +67,30 @@ class Sequences:
         values: Array = self.values[self.starts + places]
         return values
 
-    def replaced(self, places: Array, values: Array) -> "Sequences":
+    def replaced(self, places: Array, values: Array) -> Sequences:
         """A copy with one value of each sequence changed."""
         changed = self.values.copy()
         changed[self.starts + places] = values
         return self.with_values(changed)
 
-    def with_values(self, values: Array) -> "Sequences":
+    def with_values(self, values: Array) -> Sequences:
         return Sequences(values, self.offsets)
 
-    def take(self, rows: Array, lengths: Array | None = None) -> "Sequences":
+    def take(self, rows: Array, lengths: Array | None = None) -> Sequences:
         """The sequences `rows`, each cut to its entry in `lengths` if that is given."""
         lengths = self.lengths[rows] if lengths is None else lengths
         taken = Sequences.of_lengths(self.values[:0], lengths)
         sources = np.arange(taken.offsets[-1]) + taken.spread(self.starts[rows] - taken.starts)
         return taken.with_values(self.values[sources])
 
-    def prefixes(self, lengths: Array) -> "Sequences":
+    def prefixes(self, lengths: Array) -> Sequences:
         return self.take(np.arange(len(self)), lengths)
 
-    def keep(self, wanted: Array) -> "Sequences":
+    def keep(self, wanted: Array) -> Sequences:
         """Drops the values where `wanted` is false."""
         return Sequences.of_lengths(self.values[wanted], self.sums(wanted))
 
-    def framed(self, first: int, last: int | None) -> "Sequences":
+    def framed(self, first: int, last: int | None) -> Sequences:
         """Puts `first` before each sequence, and `last`, unless None, after it."""
         ends = self if last is None else self._inserted(self.offsets[1:], last)
         return ends._inserted(ends.starts, first)
@@ -100,7 +100,7 @@ class Sequences:
         lengths = self.lengths[rows][:, None]
         steps = np.arange(lengths.max())
         values = self.values.take(self.starts[rows][:, None] + steps, mode="clip")
-        return np.where(steps < lengths, values, padding)
+        return np.asarray(np.where(steps < lengths, values, padding))
 
     def keys(self, codes: Array) -> Array:
         """A 64-bit hash of each sequence, from a 64-bit code per distinct value. Checkpoints store these."""
@@ -115,10 +115,10 @@ class Sequences:
         words = pa.array(types, pa.large_string()).take(self.values)
         return pc.binary_join(pa.LargeListArray.from_arrays(self.offsets, words), pa.scalar(" ", pa.large_string()))
 
-    def _inserted(self, indices: Array, value: int) -> "Sequences":
+    def _inserted(self, indices: Array, value: int) -> Sequences:
         return Sequences.of_lengths(np.insert(self.values, indices, value), self.lengths + 1)
 
-    def _chunks(self, size: int = 50_000) -> Iterator["Sequences"]:
+    def _chunks(self, size: int = 50_000) -> Iterator[Sequences]:
         for start in range(0, len(self), size):
             offsets = self.offsets[start : start + size + 1]
             yield Sequences(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])

@@ -47,7 +47,7 @@ class Vocabulary:
         return np.array([word not in others for word in self.words])
 
     @cached_property
-    def output_words(self) -> "Vocabulary":
+    def output_words(self) -> Vocabulary:
         """The vocabulary of a target language."""
         return Vocabulary(self.outputs, (), self.lowercase, self.tokenizer)
 

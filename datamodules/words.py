@@ -35,7 +35,7 @@ class Tokens:
     def is_text(self) -> Array:
         return self.word >= 0
 
-    def unframed(self) -> "Tokens":
+    def unframed(self) -> Tokens:
         kept = self.is_text
         return Tokens(self.ids.keep(kept), self.starts[kept], self.ends[kept], self.word[kept], self.unknown[kept])
 

@@ -1,44 +1,56 @@
 """Did the network learn the rule, or a shortcut? Each `sva` command is one of the functions named here."""
 
-import importlib
-from typing import Any
-
 # Imported on first use, so that `sva --help` waits for neither torch nor Lightning.
-_HOMES = {
-    "fit": "lightning_sva.runs.training",
-    "validate": "lightning_sva.runs.evaluation",
-    "test": "lightning_sva.runs.evaluation",
-    "predict": "lightning_sva.runs.evaluation",
-    "load_model": "lightning_sva.runs.checkpoints",
-    "evaluate": "lightning_sva.runs.targeted",
-    "score": "lightning_sva.runs.targeted",
-    "load_scorer": "lightning_sva.runs.models",
-    "probe": "lightning_sva.runs.probing",
-    "load_encoder": "lightning_sva.runs.models",
-    "inspect": "lightning_sva.runs.inspection",
-    "trace": "lightning_sva.runs.inspection",
-    "load_treebank": "datamodules.treebanks.catalog",
-    "WordEncoder": "probes.protocols",
-    "Scorer": "lightning_sva.scoring.scorers.base",
-    "load_suite": "datamodules.suites.catalog",
-    "export_data": "lightning_sva.runs.export",
-    "intervene": "lightning_sva.runs.export",
-    "split_data": "lightning_sva.runs.splitting",
-    "measure_split": "lightning_sva.runs.splitting",
-    "mine": "lightning_sva.runs.mining",
-    "run_study": "lightning_sva.studies.runner",
-    "list_studies": "lightning_sva.studies.recipes",
-    "rebuild_report": "lightning_sva.studies.reporting",
-    "list_sources": "datamodules.sources",
-    "get_sources": "datamodules.sources",
-    "Wandb": "lightning_sva.report.wandb_options",
-    "RunsFailed": "lightning_sva.runs.processes.signals",
-    "InputError": "datamodules.errors",
-}
-__all__ = list(_HOMES)
+lazy from datamodules.errors import InputError
+lazy from datamodules.sources import get_sources, list_sources
+lazy from datamodules.suites.catalog import load_suite
+lazy from datamodules.treebanks.catalog import load_treebank
+lazy from lightning_sva.report.wandb_options import Wandb
+lazy from lightning_sva.runs.checkpoints import load_model
+lazy from lightning_sva.runs.evaluation import predict, test, validate
+lazy from lightning_sva.runs.export import export_data, intervene
+lazy from lightning_sva.runs.inspection import inspect, trace
+lazy from lightning_sva.runs.mining import mine
+lazy from lightning_sva.runs.models import load_encoder, load_scorer
+lazy from lightning_sva.runs.probing import probe
+lazy from lightning_sva.runs.processes.signals import RunsFailed
+lazy from lightning_sva.runs.splitting import measure_split, split_data
+lazy from lightning_sva.runs.targeted import evaluate, score
+lazy from lightning_sva.runs.training import fit
+lazy from lightning_sva.scoring.scorers.base import Scorer
+lazy from lightning_sva.studies.recipes import list_studies
+lazy from lightning_sva.studies.reporting import rebuild_report
+lazy from lightning_sva.studies.runner import run_study
+lazy from probes.protocols import WordEncoder
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+__all__ = [
+    "InputError",
+    "RunsFailed",
+    "Scorer",
+    "Wandb",
+    "WordEncoder",
+    "evaluate",
+    "export_data",
+    "fit",
+    "get_sources",
+    "inspect",
+    "intervene",
+    "list_sources",
+    "list_studies",
+    "load_encoder",
+    "load_model",
+    "load_scorer",
+    "load_suite",
+    "load_treebank",
+    "measure_split",
+    "mine",
+    "predict",
+    "probe",
+    "rebuild_report",
+    "run_study",
+    "score",
+    "split_data",
+    "test",
+    "trace",
+    "validate",
+]

@@ -6,12 +6,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 Submit = Callable[[Callable[[], Any]], Future[Any]]
 
 _LOADED: dict[str, Any] = {}  # in a helper: its models, by key
@@ -33,12 +31,14 @@ class Replicas:
     def __len__(self) -> int:
         return 1 + len(self.helpers)
 
-    def derived(self, change: Callable[[Any], Any]) -> "Replicas":
+    def derived(self, change: Callable[[Any], Any]) -> Replicas:
         """The replicas of `change(model)`, which must come out the same everywhere."""
         helpers = [(submit, partial(_call, change, self.key, load)) for submit, load in self.helpers]
         return Replicas(helpers, self.threads)
 
-    def map(self, function: Callable[[Any, Task], Result], own: Any, tasks: Iterable[Task]) -> Iterator[Result]:
+    def map[Task, Result](
+        self, function: Callable[[Any, Task], Result], own: Any, tasks: Iterable[Task]
+    ) -> Iterator[Result]:
         """`function(model, task)` for each task, in order. They go out in rounds, so they should be of like size."""
         remaining = iter(tasks)
         while in_round := list(islice(remaining, len(self))):
@@ -49,7 +49,7 @@ class Replicas:
             yield self._beside_helpers(partial(function, own, in_round[0])) if futures else function(own, in_round[0])
             yield from (future.result() for future in futures)
 
-    def _beside_helpers(self, call: Callable[[], Result]) -> Result:
+    def _beside_helpers[Result](self, call: Callable[[], Result]) -> Result:
         threads = torch.get_num_threads()
         torch.set_num_threads(self.threads)
         try:

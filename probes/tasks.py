@@ -28,7 +28,7 @@ class Items(NamedTuple):
     labels: Array
     heads: Array | None = None
 
-    def take(self, rows: Array | slice) -> "Items":
+    def take(self, rows: Array | slice) -> Items:
         return Items(self.words[rows], self.labels[rows], None if self.heads is None else self.heads[rows])
 
 

@@ -4,7 +4,7 @@ import copy
 import math
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -16,8 +16,6 @@ _SLOWDOWN = 0.25  # of the learning rate, after a check without gain
 _SMALLEST_GAIN = 0.001  # in a score from 0 to 1; a loss must fall by five times this share
 _AVERAGE_EVERY = 4
 
-Probe = TypeVar("Probe", bound=nn.Module)
-
 
 class Verdict(NamedTuple):
     """On held-out items. The higher `score` wins, and at equal scores the lower `loss`."""
@@ -26,7 +24,7 @@ class Verdict(NamedTuple):
     loss: float
 
 
-def train(
+def train[Probe: nn.Module](
     probe: Probe,
     losses: Iterator[Tensor],
     steps_per_epoch: int,

@@ -43,7 +43,7 @@ class Corpus:
     columns: dict[str, Array]
 
     @classmethod
-    def cached(cls, key: str, read: Callable[[], "Corpus"]) -> "Corpus":
+    def cached(cls, key: str, read: Callable[[], Corpus]) -> Corpus:
         """The corpus that `read` gives, memory-mapped from the cache."""
         arrays = cached_arrays(key, lambda: read()._arrays())
         offsets = arrays.pop("offsets")
@@ -63,11 +63,11 @@ class Corpus:
         numbers: Array = by_tag[self.tags.values]
         return numbers
 
-    def take(self, rows: Array) -> "Corpus":
+    def take(self, rows: Array) -> Corpus:
         columns = {name: column[rows] for name, column in self.columns.items()}
         return replace(self, words=self.words.take(rows), tags=self.tags.take(rows), columns=columns)
 
-    def nouns_only(self) -> "Corpus":
+    def nouns_only(self) -> Corpus:
         """The same rows cut down to their common nouns and the marked verb: Linzen's control without syntax."""
         positions, verbs = self.words.positions(), self.words.spread(self["verb"])
         wanted = (self.noun_numbers != NO_VALUE) | (positions == verbs)

@@ -138,4 +138,4 @@ class _Block:
     def refuse(self, wrong: Array, cause: Callable[[int], str]) -> None:
         if wrong.any():
             row = int(wrong.argmax())
-            raise InputError.at(self.path, self.lines[row], cause(row))
+            raise InputError.at(self.path, int(self.lines[row]), cause(row))

@@ -24,6 +24,7 @@ from datamodules.sequences import Array
 from datamodules.sources import locate, portable
 from datamodules.splits import Split, split_by_key
 from datamodules.vocabulary import Vocabulary
+lazy from datamodules.constructed import generate, linzen_table
 
 log = logging.getLogger(__name__)
 
@@ -156,8 +157,6 @@ class ConstructedDataModule(SampledDataModule):
     @cached_property
     def files(self) -> list[Path]:
         def create(path: Path) -> None:
-            from datamodules.constructed import generate, linzen_table  # imports nltk, which takes a second
-
             sentences = generate(self.size, seed=self.corpus_seed, attractors=self.attractors, max_depth=self.max_depth)
             linzen_table(sentences).to_csv(path, sep="\t", index=False)
 

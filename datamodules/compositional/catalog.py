@@ -26,7 +26,7 @@ class Source:
     """Pairs that have been found, but not read. Generated ones have no files, but a `name`."""
 
     files: list[Path]
-    reader: Callable[["Source"], dict[str, list[Example]]]
+    reader: Callable[[Source], dict[str, list[Example]]]
     name: str = ""
 
     @cached_property

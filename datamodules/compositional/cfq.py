@@ -26,13 +26,13 @@ def files_of(split: Path) -> list[Path]:
 def read_split(rows: Path, split: Path, rows_hash: str) -> dict[str, list[Example]]:
     """The gigabytes of `rows` are read once, as a stream; the cache keeps their two texts."""
     texts = cached_arrays(digest(rows_hash, code_version("compositional/cfq.py")), lambda: _texts(rows))
-    examples = list(map(Example, texts["sources"], texts["targets"]))
+    examples = list(map(Example, texts["sources"], texts["targets"], strict=True))
     try:
         listed = json.loads(split.read_bytes() if split.stat().st_size <= _LARGEST_SPLIT else b"")
         numbers = {part: listed[key] for part, key in _PARTS.items()}
         if all(type(row) is int and 0 <= row < len(examples) for each in numbers.values() for row in each):
             return {part: [examples[row] for row in each] for part, each in numbers.items()}
-    except (ValueError, KeyError, TypeError, RecursionError):
+    except ValueError, KeyError, TypeError, RecursionError:
         pass
     raise InputError(f"{split}: a split has {', '.join(_PARTS.values())}, which list rows below {len(examples):,}")
 
@@ -47,6 +47,6 @@ def _texts(rows: Path) -> Arrays:
                 sources.append(" ".join(_MARK.sub(r" \1 ", question).split()))
                 tokens = query.replace("count(*)", "count ( * )").split()
                 targets.append(" ".join(re.sub(r"^m\.", "m_", token.removeprefix("ns:")) for token in tokens))
-    except (ijson.JSONError, UnicodeError, KeyError, TypeError, AttributeError):
+    except ijson.JSONError, UnicodeError, KeyError, TypeError, AttributeError:
         raise InputError(f"{rows}: row {len(targets)} is no JSON object with {' and '.join(_FIELDS)}") from None
     return {"sources": sources, "targets": targets}

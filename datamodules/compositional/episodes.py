@@ -20,7 +20,7 @@ class Support:
     meanings: Sequence[str]
 
     @classmethod
-    def among(cls, train: Sequence[Example], words: Sequence[str]) -> "Support":
+    def among(cls, train: Sequence[Example], words: Sequence[str]) -> Support:
         alone = {each.source: each.target for each in train if each.source in words and " " not in each.target}
         if lacking := [word for word in words if word not in alone or " " in word]:
             raise InputError(f"data.primitives: no training pair has {lacking[0]!r} alone, with a target of one token")

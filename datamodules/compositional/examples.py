@@ -11,7 +11,7 @@ class Node(NamedTuple):
     """A tree of rules or symbols."""
 
     label: str
-    children: tuple["Node", ...] = ()
+    children: tuple[Node, ...] = ()
 
 
 class Example(NamedTuple):

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+lazy from tokenizers import Tokenizer
 
 from datamodules.errors import InputError
 from datamodules.sequences import Sequences, TypeTable
@@ -39,8 +40,6 @@ def _pieces(token: str, tokenizer: str) -> list[str]:
 
 @lru_cache(1)
 def _parsed(tokenizer: str) -> Any:
-    from tokenizers import Tokenizer
-
     try:
         return Tokenizer.from_str(tokenizer)
     except Exception as error:  # it raises no narrower kind

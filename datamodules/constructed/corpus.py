@@ -64,7 +64,7 @@ def _normalize(attractors: Sequence[float]) -> dict[int, float]:
         raise InputError(problem)
     try:
         weights = [float(weight) for weight in attractors]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(problem) from None
     total = sum(weights)
     if not 0 < total < math.inf or min(weights) < 0:

@@ -4,12 +4,9 @@ from bisect import bisect
 from collections.abc import Iterable
 from itertools import accumulate
 from random import Random
-from typing import Generic, TypeVar
-
-Outcome = TypeVar("Outcome")
 
 
-class Lottery(Generic[Outcome]):
+class Lottery[Outcome]:
     """Outcomes to draw in proportion to their weights.
 
     Attributes:

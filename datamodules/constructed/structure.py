@@ -22,7 +22,7 @@ class Expansion(NamedTuple):
     """A rule, with each child's word class or further expansions."""
 
     rule: Rule
-    parts: tuple[tuple[Child, "WordClass | Lottery[Expansion]"], ...]
+    parts: tuple[tuple[Child, WordClass | Lottery[Expansion]], ...]
 
 
 class Structure:

@@ -51,7 +51,7 @@ class Lexicon:
     def sizes(self) -> dict[str, int]:
         return {"nouns": len(self.nouns), "verbs": len(self.verbs), "contexts": len(self.contexts)}
 
-    def narrowed(self, knows: Callable[[str], bool]) -> "Lexicon":
+    def narrowed(self, knows: Callable[[str], bool]) -> Lexicon:
         """Only the nouns and verbs whose two forms a model knows, and the contexts whose every word it knows."""
         nouns, verbs = ([each for each in words if knows(" ".join(each))] for words in (self.nouns, self.verbs))
         contexts = [each for each in self.contexts if knows(each.text.replace(_SUBJECT, "").replace(_VERB, ""))]

@@ -28,7 +28,7 @@ class Windows(Sequences):
     width: int
 
     @classmethod
-    def on(cls, stream: Array, starts: Array, width: int) -> "Windows":
+    def on(cls, stream: Array, starts: Array, width: int) -> Windows:
         return cls(stream, np.append(starts, len(stream)), width)
 
     @cached_property

@@ -63,7 +63,7 @@ class Harvest:
             self.found.append((sentence._replace(words=[word.lower() for word in sentence.words]), dependencies))
 
     @classmethod
-    def of(cls, sentences: Iterable[Parsed], rules: Rules) -> "Harvest":
+    def of(cls, sentences: Iterable[Parsed], rules: Rules) -> Harvest:
         harvest = cls()
         for sentence in sentences:
             if len(sentence.words) > rules.max_words:

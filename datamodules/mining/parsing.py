@@ -6,6 +6,8 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
+lazy from thinc.api import use_ops
+
 from datamodules.agreement.rows import Parsed
 from datamodules.errors import InputError
 from datamodules.mining.dependencies import Harvest, Rules, could_agree
@@ -38,8 +40,6 @@ class Miner:
     """Cuts sentences by rule, tags them sorted by length, and parses only those whose tags allow a row."""
 
     def __init__(self, model: str) -> None:
-        from thinc.api import use_ops
-
         with use_ops("numpy", use_blis=False):  # numpy's own BLAS has kernels for AVX-512, and spaCy's lacks them
             self.pipeline = load_pipeline(model)
         if "tagger" not in self.pipeline.pipe_names or "VBZ" not in self.pipeline.get_pipe("tagger").labels:

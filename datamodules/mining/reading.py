@@ -84,7 +84,7 @@ def _json_texts(path: Path, lines: Iterable[str]) -> Iterator[str]:
     for number, line in enumerate(lines, 1):
         try:
             yield from json.loads(line)["text"].splitlines() if line.strip() else ()
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
             raise InputError.at(path, number, 'the line is no JSON object with a "text"') from None
 
 

@@ -41,4 +41,4 @@ def find_subjects(prefixes: Sequence[str], plural: Sequence[bool], named: Sequen
         noun = (is_plural and opposite(words[place], True)) or words[place]
         return Subject(place, noun, (*words[:place], noun, *words[place + 1 :]))
 
-    return [*map(subject, sentences, plural, (name.strip().lower() for name in named))]
+    return [*map(subject, sentences, plural, (name.strip().lower() for name in named), strict=False)]

@@ -53,7 +53,7 @@ class TemplateSet:
     seed: int = 0
     sentence_case: bool = False
 
-    def narrowed(self, knows: Callable[[str], bool]) -> "TemplateSet":
+    def narrowed(self, knows: Callable[[str], bool]) -> TemplateSet:
         """Without the entries that a model does not know in every form, and the templates that then run dry."""
         opening = {name for each in self.templates for name in each.template.opening_lists}
 

@@ -2,6 +2,8 @@
 
 from functools import cache
 
+lazy import lemminflect
+
 from datamodules.inflection import is_plural_in_pair
 
 _DETERMINERS = "a an the this these those my your his her its our their every no some many several"
@@ -41,6 +43,4 @@ def _ends_a_subject(earlier: str, last: str) -> bool:
 @cache
 def _classes(word: str) -> frozenset[str]:
     """The parts of speech that lemminflect's lexicon gives a word."""
-    import lemminflect  # imports spaCy, which takes seconds
-
     return frozenset(lemminflect.getAllLemmas(word))

@@ -8,6 +8,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+lazy import openpyxl
+lazy from openpyxl.utils import range_boundaries
+
 from datamodules.errors import InputError
 from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header
 
@@ -49,8 +52,6 @@ def sheet_tops(path: Path) -> list[list[str]]:
 
 def _read_workbook(path: Path) -> dict[str, SheetRows]:
     """The rows that hold anything, by visible sheet. A formula counts by its stored value."""
-    import openpyxl
-
     try:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
@@ -65,8 +66,6 @@ def _read_workbook(path: Path) -> dict[str, SheetRows]:
 
 
 def _rows(path: Path, sheet: Any) -> SheetRows:
-    from openpyxl.utils import range_boundaries
-
     if sheet.sheet_state != "visible":
         log.warning(f"{path}: the hidden sheet {sheet.title} is passed over")
         return []

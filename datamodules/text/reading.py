@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 from tqdm.auto import tqdm
+lazy from spacy.lang.en import English
 
 from datamodules.errors import InputError
 from datamodules.files import read_lines
@@ -48,8 +49,6 @@ def cut_sentences(lines: Sequences, types: list[str], max_length: int) -> Sequen
 @cache
 def english_tokenizer(at_hyphens: bool = True) -> Callable[[str], list[str]]:
     """spaCy's rule-based English tokenizer, which needs no model. Without `at_hyphens` it cuts a word's ends only."""
-    from spacy.lang.en import English
-
     tokenizer: Any = English().tokenizer
     if not at_hyphens:
         tokenizer.infix_finditer = None

@@ -37,7 +37,7 @@ class Annotated:
             self.path, self.line, f'the sentence {self.identifier} "{start}" {cause}'.replace("  ", " ")
         )
 
-    def with_heads(self, cells: Sequence[str]) -> "Annotated":
+    def with_heads(self, cells: Sequence[str]) -> Annotated:
         """With the heads that a file gives as text. A column that is all blank gives none."""
         if all(cell in ("", "_") for cell in cells):
             return self

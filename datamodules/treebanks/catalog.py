@@ -18,6 +18,9 @@ from datamodules.treebanks.annotated import Annotated
 from datamodules.treebanks.files import Format, parts_of, stem, treebank_files
 from datamodules.treebanks.spacy_labels import DEFAULT_PIPELINE, label_text, load_pipeline, pipeline_title
 from datamodules.treebanks.treebank import Part, Treebank, as_arrays
+lazy from datamodules.constructed import generate, to_brackets, to_conllu
+lazy from datamodules.treebanks import brackets, conllu_format, word_tables
+lazy from datamodules.treebanks.propbank import Skeletons
 
 CONSTRUCTED_SENTENCES = 3000
 SYNTHETIC = (
@@ -53,8 +56,6 @@ def load_treebank(treebank: str | os.PathLike[str], *, spacy_model: str = DEFAUL
     parts = parts_of(list(readers), root)
 
     def sentences() -> Iterator[tuple[Part, Annotated]]:
-        from datamodules.treebanks.propbank import Skeletons
-
         skeletons = archive and Skeletons(archive)
         for (file, read), part in zip(readers.items(), parts, strict=True):
             sentence = None
@@ -91,8 +92,6 @@ def _find(name: str) -> tuple[Path, dict[Path, Format], Path | None, list[str]]:
 
 def _constructed() -> Path:
     def create(folder: Path) -> None:
-        from datamodules.constructed import generate, to_brackets, to_conllu
-
         sentences = generate(CONSTRUCTED_SENTENCES, seed=1, attractors=[4, 3, 2, 1])
         folder.mkdir()
         (folder / "constructed.conllu").write_text(to_conllu(sentences), encoding="utf-8")
@@ -103,12 +102,6 @@ def _constructed() -> Path:
 
 
 def _read(file: Path, kind: Format) -> Iterator[Annotated]:
-    from datamodules.treebanks import (
-        brackets,
-        conllu_format,
-        word_tables,
-    )  # nltk takes a second, so not for a cached one
-
     if kind == "table":
         return word_tables.read_word_table(file)
     return (conllu_format.read_conllu if kind == "conllu" else brackets.read_brackets)(file, read_lines(file))

@@ -57,7 +57,7 @@ def _word_number(path: Path, line: int, cells: list[str], fields: Sequence[str])
         raise InputError.at(path, line, cause)
     try:
         number = parse_id_value(text := cells[fields.index("id")])
-    except (ParseException, ValueError):
+    except ParseException, ValueError:
         number = None
     if number is None:
         raise InputError.at(path, line, f"{text[:20]!r} is no ID, such as 7, 7-8 or 7.1")

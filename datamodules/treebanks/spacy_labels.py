@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tqdm.auto import tqdm
+lazy import spacy
 
 from datamodules.errors import InputError
 from datamodules.treebanks.annotated import Annotated
@@ -15,11 +16,9 @@ MAX_PARAGRAPH_CHARACTERS = 100_000
 
 
 def load_pipeline(name: str) -> Any:
-    import spacy
-
     try:
         pipeline = spacy.load(name, exclude=["ner", "lemmatizer"])
-    except (OSError, ValueError, AttributeError):
+    except OSError, ValueError, AttributeError:
         raise InputError(
             f"raw text is labelled by spaCy, whose pipeline {name} cannot be loaded. Get it with "
             f"`python -m spacy download {DEFAULT_PIPELINE}`, or name another, or its folder, with --spacy-model"

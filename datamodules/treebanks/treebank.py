@@ -129,7 +129,7 @@ class Treebank:
         return {"train": train, "validation": validation, "test": cut(test)[0]}
 
     @classmethod
-    def of_arrays(cls, name: str, arrays: Mapping[str, Any], hashes: dict[str, str], notices: list[str]) -> "Treebank":
+    def of_arrays(cls, name: str, arrays: Mapping[str, Any], hashes: dict[str, str], notices: list[str]) -> Treebank:
         """Undoes `as_arrays`."""
         words, ends = Sequences(arrays["words"], arrays["offsets"]), arrays["column_offsets"]
         columns = {

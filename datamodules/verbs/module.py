@@ -156,7 +156,7 @@ class VerbDataModule(SentenceDataModule):
         """Each example's `label` is the epoch, from 0, in which it enters."""
         placed = self.verbs("train")
         verbs, late = [each.verb for each in placed], np.array([each.band == "medium" for each in placed])
-        delays = (np.cumsum(late) - 1) * self.growth_epochs // max(1, late.sum()) * (self.schedule == "gradual")
+        delays = (np.cumsum(late) - 1) * self.growth_epochs // max(1, int(late.sum())) * (self.schedule == "gradual")
         examples = self.encoded(
             [verb.stem for verb in verbs], [verb.form for verb in verbs], [verb.tag for verb in verbs]
         )

@@ -6,16 +6,17 @@ from typing import Any
 
 import lightning_sva
 from datamodules.errors import InputError
+lazy from lightning_sva.report import probe_report, run_report, suite_report
+lazy from lightning_sva.report.probe_findings import ProbeFindings
+lazy from lightning_sva.runs.assembly import Assembly
+lazy from lightning_sva.runs.folders import read_provenance
+lazy from lightning_sva.runs.processes.ranks import is_first
+lazy from lightning_sva.runs.settings import as_flags
+lazy from lightning_sva.studies.reporting import study_overview
 
 
 def lightning(options: Namespace, flags: list[str]) -> int:
     """`fit`, `validate`, `test` and `predict`."""
-    from lightning_sva.report.run_report import notices, overview
-    from lightning_sva.runs.assembly import Assembly
-    from lightning_sva.runs.folders import read_provenance
-    from lightning_sva.runs.processes.ranks import is_first
-    from lightning_sva.runs.settings import as_flags
-
     given = {"out": options.out, "trust": options.trust, "flags": flags}
     given |= {} if options.command == "predict" else {"wandb": _wandb(options)}
     if options.command == "fit":
@@ -40,7 +41,9 @@ def lightning(options: Namespace, flags: list[str]) -> int:
         _print_suites(table)
     else:
         provenance = read_provenance(Path(table.attrs["folder"]))
-        print(overview(table).to_text(), *notices(table, provenance), _report_line(table), sep="\n")
+        print(
+            run_report.overview(table).to_text(), *run_report.notices(table, provenance), _report_line(table), sep="\n"
+        )
     return 0
 
 
@@ -52,16 +55,13 @@ def evaluate(options: Namespace, _: list[str]) -> int:
 
 
 def probe(options: Namespace, _: list[str]) -> int:
-    from lightning_sva.report.probe_findings import ProbeFindings
-    from lightning_sva.report.probe_report import notices, overview
-    from lightning_sva.runs.folders import read_provenance
-
     results = lightning_sva.probe(
         **{key: value for key, value in vars(options).items() if key not in ("command", "handler")}
     )
     provenance = read_provenance(Path(results.attrs["folder"]))
     unknown = f"The model does not know {provenance['probing']['unknown_share']:.1%} of the test words."
-    print(overview(ProbeFindings(results)).to_text(), unknown, *notices(provenance), _report_line(results), sep="\n")
+    overview = probe_report.overview(ProbeFindings(results))
+    print(overview.to_text(), unknown, *probe_report.notices(provenance), _report_line(results), sep="\n")
     return 0
 
 
@@ -74,8 +74,8 @@ def inspect(options: Namespace, _: list[str]) -> int:
 
 def study(options: Namespace, _: list[str]) -> int:
     if options.list:
-        for row in lightning_sva.list_studies().itertuples():
-            print(f"{row.name:<18}{row.runs:>3} runs  {row.description}")
+        for row in (studies := lightning_sva.list_studies()).itertuples():
+            print(f"{row.name:<{studies['name'].str.len().max()}} {row.runs:>3} runs  {row.description}")
         return 0
     only: dict[str, list[str]] = {}
     for axis, labels in options.only:
@@ -151,16 +151,12 @@ def _wandb(options: Namespace) -> Any:
 
 
 def _print_suites(results: Any) -> None:
-    from lightning_sva.report.suite_report import notices, overview
-    from lightning_sva.runs.folders import read_provenance
-
     provenance = read_provenance(Path(results.attrs["folder"]))
-    print(overview(results).to_text(), *notices(results, provenance), _report_line(results), sep="\n")
+    overview = suite_report.overview(results)
+    print(overview.to_text(), *suite_report.notices(results, provenance), _report_line(results), sep="\n")
 
 
 def _study_overview(results: Any) -> str:
-    from lightning_sva.studies.reporting import study_overview
-
     return f"{study_overview(Path(results.attrs['folder']))}\n{_report_line(results)}"
 
 

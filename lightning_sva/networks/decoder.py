@@ -28,7 +28,7 @@ class Memory(NamedTuple):
     values: Tensor
     real: Tensor
 
-    def take(self, rows: Tensor) -> "Memory":
+    def take(self, rows: Tensor) -> Memory:
         return Memory(*(part[rows] for part in self))
 
 

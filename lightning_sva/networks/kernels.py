@@ -13,6 +13,10 @@ from typing import Any
 
 import torch
 from torch import Tensor
+lazy from torch._inductor.compile_fx import compile_fx, compile_fx_inner
+lazy from torch._subclasses.fake_tensor import FakeTensorMode
+lazy from torch.fx.experimental.proxy_tensor import make_fx
+lazy from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
 
 from lightning_sva.networks.cells import Cell
 
@@ -22,7 +26,7 @@ _TRACED_BATCH, _CHECKED_BATCHES = 67, (1, 5)
 _OPTIONS = {"size_asserts": False, "compile_threads": 1, "cpp.use_decompose_tanh": True}
 _OF_ANY_MODULE = set(vars(torch.nn.Module()))
 _PLAIN = (int, float, str, type(None), BuiltinFunctionType)
-_COMPILED: dict[Hashable, "StepKernels"] = {}  # a study's worker meets the same cell again and again
+_COMPILED: dict[Hashable, StepKernels] = {}  # a study's worker meets the same cell again and again
 
 
 @dataclass(frozen=True)
@@ -122,11 +126,6 @@ def _sample(weights: list[Tensor], widths: list[int], batch: int, device: torch.
 
 def _compile(function: Kernel, weights: list[Tensor], widths: list[int], device: torch.device) -> Kernel:
     """Compiles `function(*weights, *tensors)` for tensors of shape (any batch size, width)."""
-    from torch._inductor.compile_fx import compile_fx, compile_fx_inner
-    from torch._subclasses.fake_tensor import FakeTensorMode
-    from torch.fx.experimental.proxy_tensor import make_fx
-    from torch.fx.experimental.symbolic_shapes import DimDynamic, ShapeEnv, StatelessSymbolicContext
-
     mode = FakeTensorMode(shape_env=ShapeEnv())
     open_batch: Any = StatelessSymbolicContext([DimDynamic.DUCK, DimDynamic.STATIC])
     batched = [mode.from_tensor(x, symbolic_context=open_batch) for x in _sample([], widths, _TRACED_BATCH, device)]

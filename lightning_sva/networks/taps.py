@@ -123,4 +123,4 @@ def _is_chain(network: Any, blocks: Sequence[nn.Module], width: int) -> bool:
             input_ids=(ids := torch.arange(5, 8, device=network.device)[None]), attention_mask=ids * 0 + 1
         )
     fits = len(passed) == 2 * len(blocks) and all(each.shape == (*ids.shape, width) for each in passed)
-    return fits and all(map(torch.equal, passed[1::2], passed[2::2]))
+    return fits and all(map(torch.equal, passed[1::2], passed[2::2], strict=False))

@@ -13,5 +13,5 @@ def load_tensors(path: Path, refusal: str) -> Any:
     """Tensors and plain data only. For a damaged file, or one with other objects, `refusal` is the error."""
     try:
         return torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError):
+    except pickle.UnpicklingError, RuntimeError, EOFError, OSError, LookupError, ValueError:
         raise InputError(refusal) from None

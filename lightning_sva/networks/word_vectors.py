@@ -60,7 +60,7 @@ class NetworkVectors:
     def knows(self, word: str) -> bool:
         return self.word_id(word) != UNKNOWN
 
-    def untrained(self) -> "NetworkVectors":
+    def untrained(self) -> NetworkVectors:
         twin = copy.copy(self)
         twin.network = self.fresh()
         twin.network.build(len(self.vocabulary))
@@ -121,7 +121,7 @@ class PretrainedVectors:
     def knows(self, word: str) -> bool:
         return self.tokenizer.unk_token_id not in self._encode([word], framed=False)[0].ids
 
-    def untrained(self) -> "PretrainedVectors":
+    def untrained(self) -> PretrainedVectors:
         twin = copy.copy(self)
         twin.model = type(self.model)(copy.deepcopy(self.model.config)).to(self.model.device, self.model.dtype).eval()
         return twin

@@ -1,7 +1,7 @@
 """What each process of a run has of its own: its random numbers, and its part of the training loss."""
 
 from collections.abc import Sequence
-from typing import Any, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import numpy as np
 import torch
@@ -9,8 +9,6 @@ from lightning import Trainer
 from torch import Tensor, distributed
 
 from lightning_sva.objectives.metrics import MeanLoss
-
-T = TypeVar("T")
 
 
 class ProcessState(TypedDict):
@@ -38,7 +36,7 @@ def take_up(saved: Sequence[ProcessState], rank: int, ranks: int, device: torch.
         torch.manual_seed(int(np.random.SeedSequence([torch.initial_seed(), rank]).generate_state(1)[0]))
 
 
-def gathered(trainer: Trainer, own: T) -> list[T]:
+def gathered[T](trainer: Trainer, own: T) -> list[T]:
     """Each rank's object, on all ranks."""
     found: list[Any] = [own] * trainer.world_size
     if trainer.world_size > 1:

@@ -39,7 +39,7 @@ class Translator(Objective):
     """
 
     task: ClassVar[Task] = "translation"
-    adjustable = ("beam_width", "length_penalty", "max_length_ratio")
+    adjustable: ClassVar[tuple[str, ...]] = ("beam_width", "length_penalty", "max_length_ratio")
     decoder: AnyDecoder
 
     def __init__(

@@ -33,7 +33,7 @@ class Table:
     n_footer_rows: int = 0
 
     @classmethod
-    def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> "Table":
+    def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> Table:
         cells = pd.DataFrame(rows).fillna("")
         groups = [group or str(place) for place, (group, _) in enumerate(cells.columns)]
         cells = cells.iloc[

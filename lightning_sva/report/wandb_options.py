@@ -32,7 +32,7 @@ class Wandb:
             )
 
     @staticmethod
-    def of(given: "bool | Wandb | None") -> "Wandb | None":
+    def of(given: bool | Wandb | None) -> Wandb | None:
         if not given or os.environ.get("WANDB_MODE") == "disabled":
             return None
         if given is not True and not isinstance(given, Wandb):

@@ -31,7 +31,7 @@ class SuiteRecord:
     coverage: str = ""
 
     @classmethod
-    def of(cls, suite: Suite) -> "SuiteRecord":
+    def of(cls, suite: Suite) -> SuiteRecord:
         return cls(suite.fingerprint, suite.breakdowns, suite.averaged_over, suite.hashes, suite.coverage)
 
 

@@ -14,6 +14,11 @@ from datamodules.suites.catalog import Knows, load_suite
 from datamodules.suites.suite import RegionSuite
 from datamodules.suites.template_files import SHIPPED, read_templates
 from lightning_sva.runs.folders import write_table
+lazy from datamodules.agreement.linzen_format import corpus_file
+lazy from datamodules.constructed import generate, linzen_table, to_brackets, to_conllu
+lazy from datamodules.frequency.interventions import Interventions
+lazy from datamodules.frequency.rewriting import rewrite
+lazy from lightning_sva.runs.models import load_scorer
 
 CORPUS = "constructed"
 
@@ -67,10 +72,6 @@ def intervene(
         withhold: pairs of words that no sentence may have both of.
         seed: decides which sentences stay.
     """
-    from datamodules.agreement.linzen_format import corpus_file
-    from datamodules.frequency.interventions import Interventions  # imports scipy
-    from datamodules.frequency.rewriting import rewrite
-
     path, plan = Path(out).expanduser(), Interventions(counts or {}, ratios, withhold)
     require_at_least(0, seed=seed)
     if not plan.forms and not withhold:
@@ -82,8 +83,6 @@ def intervene(
 
 
 def _corpus(path: Path, size: int | None, seed: int | None, narrow_to: object) -> pd.DataFrame:
-    from datamodules.constructed import generate, linzen_table, to_brackets, to_conllu  # nltk takes a second
-
     if narrow_to is not None:
         raise InputError("only templates can be narrowed to a model")
     sentences = generate(size or 40_000, seed=seed or 0)
@@ -120,6 +119,4 @@ def _pairs(name: str, path: Path, size: int | None, seed: int | None, narrow_to:
 def _vocabulary_of(model: object) -> Knows | None:
     if model is None:
         return None
-    from lightning_sva.runs.models import load_scorer  # imports torch
-
     return load_scorer(model, device="cpu").knows

@@ -21,6 +21,8 @@ from lightning_sva.scoring.scorers import word_level
 from lightning_sva.scoring.scorers.base import ModelScorer, PlainScorer, Scorer
 from lightning_sva.scoring.scorers.pretrained import pretrained_scorer
 from probes.protocols import WordEncoder
+lazy from lightning_sva.components import describe, foreign_classes, rebuild
+lazy from lightning_sva.runs.checkpoints import find_checkpoint, load_model
 
 Place = str | os.PathLike[str]
 
@@ -108,8 +110,6 @@ def load_encoder(
     if name := _transformer_name(model):
         loaded = load_transformer(name, device=place, trust_remote_code=trust_remote_code, with_head=False)
         return PretrainedVectors(*loaded, pooling)
-    from lightning_sva.components import describe, foreign_classes, rebuild  # imports Lightning
-
     network: Any
     own = None
     if files := _state_dict_files(model, vocabulary):
@@ -131,8 +131,6 @@ def load_encoder(
 
 def untrained_network(network: Network, seed: int) -> Network:
     """The same network with new weights, on the same device and in evaluation mode."""
-    from lightning_sva.components import describe, foreign_classes, rebuild  # imports Lightning
-
     with torch.random.fork_rng([]):
         torch.default_generator.manual_seed(seed)
         twin: Network = rebuild(settings := describe(network), foreign_classes(settings))  # they are let in already
@@ -145,8 +143,6 @@ def _own(
 ) -> tuple[Any, dict[str, Any]]:
     """A private copy of one of this project's models, and what the provenance keeps of it."""
     if isinstance(model, str | os.PathLike):
-        from lightning_sva.runs.checkpoints import find_checkpoint, load_model  # imports Lightning
-
         path = find_checkpoint(model)
         name, own, facts = str(path), load_model(path, trust=trust), {"sha256": sha256(path)}
     elif hasattr(model, "record"):

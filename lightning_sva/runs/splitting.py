@@ -18,6 +18,7 @@ from datamodules.sequences import Array
 from datamodules.sources import portable
 from lightning_sva.runs import folders
 from lightning_sva.runs.export import CORPUS
+lazy from datamodules.constructed import generate, linzen_table
 
 KIND = "split"
 
@@ -90,8 +91,6 @@ def split_data(
 def _pool(name: str) -> tuple[Sequence[Example], pd.DataFrame, dict[str, str]]:
     """One example for each source; the rows to write, by the number of their example; and the files' hashes."""
     if name == CORPUS:
-        from datamodules.constructed import generate, linzen_table  # nltk takes a second
-
         sentences = generate(_SENTENCES, seed=0)
         return [Example(" ".join(each.words), "", each.rules) for each in sentences], linzen_table(sentences), {}
     pool, firsts = load_pairs(name).pool(), dict[str, Example]()

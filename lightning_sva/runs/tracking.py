@@ -47,7 +47,7 @@ def remembered(folder: Path, options: Wandb) -> Iterator[dict[str, Any]]:
             projects = json.loads(file.read_bytes()) if file.exists() else {}
             before = json.dumps(projects)
             state = projects[project] = projects.get(project) or {"id": _new_id()}
-        except (ValueError, AttributeError):
+        except ValueError, AttributeError:
             raise InputError(f"{file} is damaged; delete it to start anew in wandb") from None
         yield state
         if json.dumps(projects) != before:

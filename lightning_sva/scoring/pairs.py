@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,6 @@ from datamodules.suites.verb_spotting import target_is_plural
 from lightning_sva.scoring.contrasts import fault, target_spans
 from lightning_sva.scoring.scorers.base import TARGETED, Method, ModelScorer, Reading
 from probes.replicas import ALONE, Replicas
-
-T = TypeVar("T")
 
 NOT_FINITE = "the model gave no finite score"
 
@@ -32,7 +29,7 @@ class Pairs:
 
     def __init__(self, suite: Suite) -> None:
         self.suite, self.good, self.bad = suite, suite.items["good"].tolist(), suite.items["bad"].tolist()
-        self.faults = np.array([*map(fault, self.good, self.bad)], object)
+        self.faults = np.array([*map(fault, self.good, self.bad, strict=True)], object)
         self.spans = target_spans(self.good, self.bad)
 
     @property
@@ -108,7 +105,7 @@ def blocks(texts: Sequence[str], rows: Array, characters: int, replicas: Replica
     return [rows[part] for part in stretches_within(sizes, characters)]
 
 
-def with_progress(cut: list[Array], results: Iterable[T], label: str | None) -> Iterator[tuple[Array, T]]:
+def with_progress[T](cut: list[Array], results: Iterable[T], label: str | None) -> Iterator[tuple[Array, T]]:
     """Each block with its result. With a label, shows progress."""
     total = sum(map(len, cut))
     with tqdm(total=total, desc=label, unit=" items", delay=2, leave=False, disable=None if label else True) as bar:

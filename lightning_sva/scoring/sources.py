@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 import pandas as pd
+lazy from torchmetrics.functional.text import bleu_score
 
 from lightning_sva.scoring.intervals import Estimate, clustered
 
@@ -18,8 +19,6 @@ def source_scores(items: pd.DataFrame, ratios: Mapping[str, tuple[str, tuple[str
 
 
 def _text_scores(scored: pd.DataFrame) -> Iterator[tuple[str, Estimate]]:
-    from torchmetrics.functional.text import bleu_score  # imports transformers, if that is installed
-
     references = [[text] for text in scored["reference"]]
     for name, column in (("bleu", "output"), ("bleu_copy", "sentence")):
         yield name, Estimate(100 * bleu_score(list(scored[column]), references).item(), len(scored))

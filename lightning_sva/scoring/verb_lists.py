@@ -39,7 +39,7 @@ class VerbTest:
         if not usable.any():
             raise InputError("the model has none of the listed verbs in both forms as single tokens")
         self.ids: Array = np.unique(ids[usable], axis=0)  # (verbs, 2)
-        self.stand_in, self.stand_in_id = verbs[usable.argmax()][0], ids[usable.argmax(), 0]
+        self.stand_in, self.stand_in_id = verbs[int(usable.argmax())][0], ids[usable.argmax(), 0]
 
     def score(self, pairs: Pairs, items: pd.DataFrame) -> pd.DataFrame:
         """`items` with the two scores for each pair that differs in a verb's number, and a number for its context."""

@@ -13,6 +13,7 @@ from lightning_sva.scoring.intervals import over_seeds
 from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.layout import FURTHER, TEST, VECTORS, run_folder
 from lightning_sva.studies.recipes import Recipe, Run
+lazy from lightning_sva.studies.similarity import similarity_tables
 
 _OPTIONAL = (
     "suite_results.csv suite_summary.csv suite_items.parquet probe_results.csv probe_summary.csv probe_items.parquet "
@@ -33,8 +34,6 @@ def collect(study: Path, recipe: Recipe, runs: Sequence[Run]) -> pd.DataFrame:
     if recipe.suites and (scored := having(f"{FURTHER}/results.csv")):
         _collect_tests(study, scored, f"{FURTHER}/", "suite_")
     if recipe.rsa_sentences and (encoded := having(f"{FURTHER}/{VECTORS}")):
-        from lightning_sva.studies.similarity import similarity_tables  # imports scikit-learn, which takes a second
-
         for name, table in similarity_tables(study, encoded).items():
             write_table(table, study / name)
     if counted := having("counts.csv"):

@@ -23,7 +23,7 @@ class Probing:
     options: Options
 
     @classmethod
-    def of(cls, entry: Mapping[str, Any]) -> "Probing":
+    def of(cls, entry: Mapping[str, Any]) -> Probing:
         keys = ["treebank", "spacy_model", "when", *(each.name for each in fields(Options) if each.name != "seed")]
         if not isinstance(entry, Mapping) or "treebank" not in entry or any(key not in keys for key in entry):
             raise InputError(f"probing needs a treebank, and its keys are {', '.join(keys)}")

@@ -117,7 +117,7 @@ class Recipe:
     def probes(self) -> Probing | None:
         return None if self.probing is None else Probing.of(self.probing)
 
-    def with_data(self, path: str) -> "Recipe":
+    def with_data(self, path: str) -> Recipe:
         """For the hierarchy analysis `path` is the treebank, which a case with a path of its own does not use.
 
         An axis over data sets is left with this one.
@@ -131,7 +131,7 @@ class Recipe:
             return self.overridden({"data.path": path}, None)
         return replace(self, base=self.base | {"data.path": path}, probing={**(self.probing or {}), "treebank": path})
 
-    def overridden(self, settings: Mapping[str, Any], seeds: int | None) -> "Recipe":
+    def overridden(self, settings: Mapping[str, Any], seeds: int | None) -> Recipe:
         """With `settings` on top of all others, and the same number of seeds everywhere if one is given."""
         of_probes = {key: value for key, value in settings.items() if key.startswith("probing.")}
         settings = {key: value for key, value in settings.items() if key not in of_probes}
@@ -181,7 +181,7 @@ def load_recipe(name: str | os.PathLike[str]) -> Recipe:
     path = _find(os.fspath(name), Path())
     try:
         return _parse(path, _read(path, depth=0))
-    except (TypeError, AttributeError):
+    except TypeError, AttributeError:
         shape = "`grid` maps each axis to its `key` and `values`, and `cases` lists entries with `when` and `set`"
         raise InputError(f"{path}: the recipe is malformed: {shape}") from None
 

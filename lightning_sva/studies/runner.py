@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import pandas as pd
 from tqdm.auto import tqdm
@@ -24,9 +24,7 @@ from lightning_sva.runs.processes.workers import share_out, started, together, w
 from lightning_sva.studies.recipes import load_recipe, typed
 from lightning_sva.studies.sharing import mirror_study, with_group
 from lightning_sva.studies.work import Work
-
-if TYPE_CHECKING:
-    from lightning_sva.runs.processes.cluster import Cluster
+lazy from lightning_sva.runs.processes.cluster import Cluster
 
 log = logging.getLogger(__name__)
 
@@ -106,14 +104,12 @@ def run_study(
     return results
 
 
-def _cluster(executor: Executor, study: Path, submit: Mapping[str, Any]) -> "Cluster | None":
+def _cluster(executor: Executor, study: Path, submit: Mapping[str, Any]) -> Cluster | None:
     require_one_of(Executor, executor=executor)
     if executor == "processes":
         if submit:
             raise InputError("--submit needs --executor slurm or submitit-local")
         return None
-    from lightning_sva.runs.processes.cluster import Cluster
-
     options = {"name": f"sva-{file_stem(study.name)}"} | {key: typed(value) for key, value in submit.items()}
     return Cluster(executor.removeprefix("submitit-"), study / "jobs", options)
 

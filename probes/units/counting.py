@@ -67,7 +67,9 @@ def recalled_without_random(
     """`recalled_without` for each of several draws of `count` units, each on its own share of the questions."""
     random = np.random.default_rng(0)
     return [
-        recalled_without(model, questions.take(rows), [pool[i] for i in random.choice(len(pool), count, replace=False)])
+        recalled_without(
+            model, questions.take(rows), [pool[int(i)] for i in random.choice(len(pool), count, replace=False)]
+        )
         for rows in np.array_split(np.arange(len(questions)), min(draws, len(questions)))
     ]
 

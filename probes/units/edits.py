@@ -55,7 +55,7 @@ class Edit:
             return changed
         return torch.where((self.steps[:, :, None] == steps).any(1)[:, :, None], changed, states)
 
-    def take(self, rows: Array, device: torch.device) -> "Edit":
+    def take(self, rows: Array, device: torch.device) -> Edit:
         """The edit for some of the sentences."""
         parts: dict[str, Any] = {
             name: (part if len(part) == 1 else part[torch.from_numpy(rows)]).to(device)
@@ -117,7 +117,7 @@ def patch(site: Site, source: Tensor, *, units: Any = None, directions: Any = No
     edit, source = zero(site, units=units, directions=directions, steps=steps), _by_sentence(source)
     try:
         return replace(edit, values=source[:, :, edit.read[0]] if edit.write is None else source @ edit.read.mT)
-    except (IndexError, RuntimeError):
+    except IndexError, RuntimeError:
         raise InputError(f"a source of shape {tuple(source.shape)} lacks these units or directions") from None
 
 

@@ -1,4 +1,4 @@
-"""concept-erasure's eraser. That package decorates two other functions with `torch.jit.script`, which torch has dropped."""
+"""concept-erasure's eraser. That package decorates with `torch.jit.script`, which torch has dropped."""
 
 from unittest import mock
 

@@ -28,7 +28,7 @@ class Questions:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def take(self, rows: Array) -> "Questions":
+    def take(self, rows: Array) -> Questions:
         twins = None if self.twins is None else self.twins.take(rows)
         return Questions(self.ids.take(rows), self.place[rows], self.right[rows], self.wrong[rows], twins)
 

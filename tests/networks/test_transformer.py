@@ -44,8 +44,8 @@ def test_padding_changes_nothing_and_only_a_bidirectional_one_sees_ahead(bidirec
 
 
 def test_the_fast_linear_layer_has_torchs_gradients():
-    layer, x = nn.Linear(128, 200), torch.randn(7, 31, 128, requires_grad=True)
-    outputs, weights = (products.linear(x, layer), layer(x)), torch.randn(7, 31, 200)
+    layer, x = products.Linear(128, 200), torch.randn(7, 31, 128, requires_grad=True)
+    outputs, weights = (layer(x), nn.functional.linear(x, *layer.parameters())), torch.randn(7, 31, 200)
     torch.testing.assert_close(*outputs)
     gradients = (torch.autograd.grad(each, [x, *layer.parameters()], weights) for each in outputs)
     torch.testing.assert_close(*gradients, atol=1e-4, rtol=1e-4)

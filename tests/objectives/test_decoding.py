@@ -52,7 +52,9 @@ def test_the_best_tags_are_the_best_well_formed_ones(seed):
             for tags in itertools.product(range(5), repeat=length)
             if all(names[b][0] != "I" or names[a][2:] == names[b][2:] for a, b in itertools.pairwise([4, *tags]))
         ]
-        assert tuple(found[:length].tolist()) == max(allowed, key=lambda tags: sum(map(list.__getitem__, row, tags)))
+        assert tuple(found[:length].tolist()) == max(
+            allowed, key=lambda tags: sum(map(list.__getitem__, row, tags, strict=False))
+        )
 
 
 def test_spans_leave_out_the_predicate():

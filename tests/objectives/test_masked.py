@@ -20,7 +20,7 @@ def run(request, tiny, table, tmp_path_factory):
     """Trained on sentences with one noun and one verb, in which agreement is quick to learn."""
     folder, forms = tmp_path_factory.mktemp("run"), {"NN": "dog", "NNS": "dogs", "VBZ": "is", "VBP": "are"}
     sentences = [
-        " ".join(map(forms.get, tags.split(), words.split()))
+        " ".join(map(forms.get, tags.split(), words.split(), strict=True))
         for words, tags in table[["sentence", "pos_sentence"]].values
     ]
     table.assign(sentence=sentences).to_csv(folder / "plain.tsv", sep="\t")

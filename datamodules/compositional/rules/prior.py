@@ -53,7 +53,7 @@ def sample_episode(
         for word, meaning in zip(alone, MEANINGS, strict=False)
     )
     grammar = (*known, *rules)
-    drawn = [(word,) for word in alone if random.random() < 0.7]
+    drawn: list[Tokens] = [(word,) for word in alone if random.random() < 0.7]
     drawn += [_phrase(alone, rules, random.choice((1, 1, 2)), random) for _ in range(2 * (size + queries))]
     sources = list(dict.fromkeys(drawn))
     pairs = [

@@ -44,7 +44,7 @@ class AdditiveAttentionNetwork(RecurrentNetwork, EncoderDecoder):
         )
         self.predict_from_word = predict_from_word
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         return _Decoder(self, len(vocabulary.outputs))
 
 

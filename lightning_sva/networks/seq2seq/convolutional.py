@@ -49,7 +49,7 @@ class ConvolutionalNetwork(EncoderDecoder):
             layers.append((layers[-1] + block(layers[-1] * real, None)) * _HALF)
         return layers
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         return _Decoder(self, len(vocabulary.outputs))
 
 

@@ -48,7 +48,7 @@ class EquivariantNetwork(EncoderDecoder):
         behind = reverse(self.behind(reverse(inputs, lengths))[0], lengths)
         return [inputs.transpose(0, 1), torch.cat([self.ahead(inputs)[0], behind], dim=2).transpose(0, 1)]
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         sources, targets = zip(*self.cycle, strict=True)
         self.embedding.set_cycle(vocabulary, sources)
         decoder = _Decoder(len(vocabulary.outputs), self.channels, len(self.cycle))
@@ -58,7 +58,7 @@ class EquivariantNetwork(EncoderDecoder):
 
 
 class _Decoder(CachedDecoder):
-    head: "_Head"
+    head: _Head
 
     def __init__(self, n_words: int, channels: int, order: int) -> None:
         super().__init__()

@@ -56,7 +56,7 @@ class EvolvedTransformer(EncoderDecoder):
             layers.append(states := cell(states, real))
         return [*layers[:-1], self.norm(states)]
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         return _Decoder(self, len(vocabulary.outputs))
 
 

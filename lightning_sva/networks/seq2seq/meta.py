@@ -71,4 +71,4 @@ class _QueryDecoder(Decoder):
 def _summed(encoder: RecurrentNetwork, vectors: Tensor, lengths: Tensor | None = None) -> Tensor:
     """The top layer with its two directions added. Without `lengths`, each sequence is one word."""
     lengths = torch.ones(len(vectors), dtype=torch.long, device=vectors.device) if lengths is None else lengths
-    return encoder.over(vectors, lengths)[-1].unflatten(2, (2, -1)).sum(2)
+    return torch.unflatten(encoder.over(vectors, lengths)[-1], 2, (2, -1)).sum(2)

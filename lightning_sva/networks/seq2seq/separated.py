@@ -64,7 +64,7 @@ class SyntacticAttentionNetwork(EncoderDecoder):
     def summarize(self, top: Tensor, lengths: Tensor) -> Tensor:
         return self.context.summarize(top, lengths)
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_SyntacticDecoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _SyntacticDecoder:
         return _SyntacticDecoder(self.output_width, self.meaning_width, len(vocabulary.outputs))
 
 
@@ -154,7 +154,7 @@ class CGPSNetwork(EncoderDecoder):
         by_word = self.embedding.weight.square().mean(1) + self.functions.weight.square().mean(1)
         return self.penalty_weight * (by_word[words] * (words != PAD)).sum()
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_PlaceDecoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _PlaceDecoder:
         return _PlaceDecoder(self.output_width, self.meaning_width, len(vocabulary.outputs))
 
 

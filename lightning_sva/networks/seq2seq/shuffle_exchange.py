@@ -46,7 +46,7 @@ class ShuffleExchangeNetwork(EncoderDecoder):
     def summarize(self, top: Tensor, lengths: Tensor) -> Tensor:
         return top[:, 0]
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Reader":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Reader:
         return _Reader(self.hidden_width, len(vocabulary.outputs))
 
 
@@ -62,7 +62,8 @@ class _Switch(nn.Module):
         one, other, keep = self.gates(pairs).sigmoid().chunk(3, dim=2)
         candidates = torch.cat([self.first(one * pairs), self.second(other * pairs)], dim=2).tanh()
         a, b, c, d = pairs.chunk(4, dim=2)
-        return (candidates + keep * (torch.cat([a, d, c, b], dim=2) - candidates)).view_as(states)
+        mixed: Tensor = candidates + keep * (torch.cat([a, d, c, b], dim=2) - candidates)
+        return mixed.view_as(states)
 
 
 class _Reader(CachedDecoder):
@@ -82,7 +83,7 @@ class _Reader(CachedDecoder):
 
 def shuffled(states: Tensor, back: bool) -> Tensor:
     """Rotates the bits of each place's number by one, to the left or `back`."""
-    return states.unflatten(1, (-1, 2) if back else (2, -1)).transpose(1, 2).flatten(1, 2)
+    return torch.unflatten(states, 1, (-1, 2) if back else (2, -1)).transpose(1, 2).flatten(1, 2)
 
 
 def _require_room(needed: int, places: int) -> None:

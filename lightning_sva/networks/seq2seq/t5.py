@@ -4,6 +4,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+lazy from transformers import EncoderDecoderCache
 
 from datamodules.errors import InputError, require_share
 from datamodules.vocabulary import SPECIALS, Vocabulary
@@ -74,7 +75,7 @@ class T5Network(EncoderDecoder):
         visible = follows_start(words, lengths)
         return list(self.encoder(input_ids=words, attention_mask=visible, output_hidden_states=True).hidden_states)
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         return _Decoder(self._decoders.pop(), self.embedding, self.sizes[_SCALED])
 
     @torch.no_grad()
@@ -112,8 +113,6 @@ class _Decoder(CachedDecoder):
 
     def decode(self, memory: Memory, words: Tensor, past: Past) -> Tensor:
         """The past is four tensors a layer: the keys and values of the target so far, and those of the source."""
-        from transformers import EncoderDecoderCache
-
         kept = [past.earlier[first : first + 4] for first in range(0, len(past.earlier), 4)]
         found = self.stack(
             input_ids=words,

@@ -69,7 +69,7 @@ class Seq2SeqTransformer(EncoderDecoder):
             layers.append(states := block(states + signal, turns, visible))
         return [*layers[:-1], self.stack.norm(states)]
 
-    def new_decoder(self, vocabulary: Vocabulary) -> "_Decoder":
+    def new_decoder(self, vocabulary: Vocabulary) -> _Decoder:
         return _Decoder(self, len(vocabulary.outputs))
 
 

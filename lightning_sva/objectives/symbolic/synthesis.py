@@ -110,7 +110,7 @@ class RuleSynthesizer(SymbolicSeq2Seq):
         episodes = [prior.sample_episode(*_SMALL, size, random, True, _QUERIES) for _ in range(_SMALL_GRAMMARS)]
         guesses = [[_guessed(each.grammar, random) for _ in range(self.beam_width)] for each in episodes]
         tries = {"solved_share": self.propose([each.support for each in episodes]), "solved_share_prior": guesses}
-        return {name: sum(map(_solves, episodes, own)) / len(episodes) for name, own in tries.items()}
+        return {name: sum(map(_solves, episodes, own, strict=True)) / len(episodes) for name, own in tries.items()}
 
     def propose(self, supports: Sequence[Sequence[Pair]]) -> list[list[Grammar]]:
         """`beam_width` grammars for each support, both in anonymous symbols."""

@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from lightning import Trainer
@@ -24,8 +24,6 @@ from torch import distributed
 
 from datamodules.errors import InputError
 from lightning_sva.runs.processes.workers import started, together, with_threads
-
-T = TypeVar("T")
 
 _MEETING_FILE = "SVA_MEETING_FILE"
 
@@ -67,7 +65,7 @@ def must_launch(trainer: Trainer) -> bool:
     return found == 1
 
 
-def launch(size: int, call: Callable[[], T]) -> T:
+def launch[T](size: int, call: Callable[[], T]) -> T:
     """Makes the call in `size` new processes, as torchrun would, and returns the first one's result.
 
     Lightning's launcher would run the user's whole script again in each. These meet in a file, and listen on loopback.
@@ -97,7 +95,7 @@ def join(trainer: Trainer) -> None:
     trainer.strategy.setup_environment()
 
 
-def on_first(trainer: Trainer, call: Callable[[], T]) -> T:
+def on_first[T](trainer: Trainer, call: Callable[[], T]) -> T:
     """The first rank makes the call. All get its result, or its refusal."""
     if trainer.world_size == 1:
         return call()

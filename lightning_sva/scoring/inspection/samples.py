@@ -139,7 +139,8 @@ class AgreementSuite:
         """At most `size` rows, group by group."""
         codes = pd.factorize(groups)[0]
         order = np.random.default_rng(self.seed).permutation(codes.max() + 1)[codes]
-        return np.sort(rows[np.argsort(order, kind="stable")[: self.size]])
+        drawn: Array = rows[np.argsort(order, kind="stable")[: self.size]]
+        return np.sort(drawn)
 
     def _prefix(self, row: int) -> str:
         text: str = self.pairs.good[row]

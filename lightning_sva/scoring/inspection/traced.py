@@ -44,7 +44,7 @@ class TracedModel:
             if questions.twins is not None:
                 margins[rows] -= self._pass(questions.twins.padded(rows, 0), questions, rows, own, [])[0]
             for site, values in found.items():
-                kept = values if at is None else values[np.arange(len(rows))[:, None], at[rows]]
+                kept = values if at is None else values[torch.arange(len(rows))[:, None], torch.as_tensor(at[rows])]
                 states[site][rows, : kept.shape[1]] = kept.float().cpu()
         return Trace(margins, states)
 

@@ -44,7 +44,7 @@ class Reading:
     unknown: dict[int, list[tuple[int, str]]] = field(default_factory=dict)
 
     @classmethod
-    def unscored(cls, sentences: Sequence[str], tokens: Tokens, shown: Array) -> "Reading":
+    def unscored(cls, sentences: Sequence[str], tokens: Tokens, shown: Array) -> Reading:
         """All but the scores, for the tokens where `shown` is true."""
         ids, unknown = tokens.ids, defaultdict(list)
         places = np.flatnonzero(tokens.unknown & shown)

@@ -28,7 +28,7 @@ class Forest:
     node_of: Array
 
     @classmethod
-    def of(cls, sequences: Sequences, size: int) -> "Forest":
+    def of(cls, sequences: Sequences, size: int) -> Forest:
         """Trees of at most `size` nodes, or of one sequence. With a size of 0, only equal sequences share nodes."""
         spelled = sequences.values.astype(">u4").tobytes()
         keys = [spelled[4 * start : 4 * end] for start, end in pairwise(sequences.offsets.tolist())]

@@ -44,7 +44,8 @@ def by_divergence(rows: pd.DataFrame) -> Figure:
     figure, panels = panel_grid([""], [""], "compound divergence", "exact match", inches=(6, 3), below=_below(learners))
     panel = panels["", ""]
     for learner, own in rows.groupby("learner", sort=False):
-        panel.plot(own["divergence"], own["value"], **_look(learners, str(learner)) | {"linestyle": "none"}, alpha=0.8)
+        look: dict[str, Any] = _look(learners, str(learner)) | {"linestyle": "none"}
+        panel.plot(own["divergence"], own["value"], **look, alpha=0.8)
     places = rows.groupby("split")["divergence"].mean()
     for place, near in places.groupby((places * 40).round() / 40):
         panel.annotate(", ".join(near.index), (place, 0.5), rotation=90, ha="center", va="center", size=6, alpha=0.5)

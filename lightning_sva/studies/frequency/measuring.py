@@ -79,7 +79,9 @@ def _with_counts(items: pd.DataFrame, train: Occurrences) -> pd.DataFrame:
     items = items.astype({"attractors": int, "margin": float})
     for form in ("verb", "other_verb"):
         items[f"{form}_count"] = train.counts(items[form])
-        items[f"{form}_with_subject"] = np.fromiter(map(shared, items["subject"], items[form]), np.int64, len(items))
+        items[f"{form}_with_subject"] = np.fromiter(
+            map(shared, items["subject"], items[form], strict=True), np.int64, len(items)
+        )
     by_form = (1 + np.sign(items["verb_count"] - items["other_verb_count"])) / 2  # a tie is a coin's toss
     by_pair = np.sign(items["verb_with_subject"] - items["other_verb_with_subject"])
     return items.assign(
