@@ -4,7 +4,7 @@ description: a small LSTM with attention on CFQ's MCD1, with and without the int
 base:
   model.network.embedding_width: 64
   model.decoder_width: 128
-  trainer.max_steps: 5000
+  trainer.max_steps: 3000
 grid:
   system:
     key: config

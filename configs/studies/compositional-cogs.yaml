@@ -6,7 +6,7 @@ base:
   model.decoder_width: 128
   data.batch_size: 32
   data.eval_batch_size: 256
-  trainer.max_steps: 5000
+  trainer.max_steps: 3000
 grid:
   system:
     key: config

@@ -10,5 +10,5 @@ data:
   init_args: {batch_size: 8, eval_batch_size: 128, validation_size: 64}
 trainer:
   max_epochs: -1
-  max_steps: 600
+  max_steps: 400
   gradient_clip_val: 1.0

@@ -129,7 +129,8 @@ class PairDataModule(SentenceDataModule):
             copies = max(1, round(len(pairs) * self.geca_share / (1 - self.geca_share) / len(self.added)))
             pairs = pairs + self.added * copies
         words = as_ids([each.source for each in self._supported(pairs)], self.vocabulary, is_target=False)
-        items = pd.DataFrame({"source": [each.source for each in pairs], "words": words.lengths, "skipped": ""})
+        lengths = words.lengths - 2 * len(self.primitives or ())
+        items = pd.DataFrame({"source": [each.source for each in pairs], "words": lengths, "skipped": ""})
         items["unknown_words"] = words.sums(words.values == UNKNOWN)
         if self.source is not None:
             return Examples(words.framed(START, END), {"item": np.arange(len(pairs))}), items
@@ -144,9 +145,9 @@ class PairDataModule(SentenceDataModule):
         sequences = {"target": targets.take(kept).framed(START, END)}
         costs = sequences["target"].lengths
         examples = Examples(words.take(kept).framed(START, END), {"item": kept}, sequences=sequences, costs=costs)
-        return self._support.in_episodes(
-            examples, self.vocabulary
-        ) if split == "train" and self._support else examples, items
+        if split == "train" and self._support:
+            examples = self._support.in_episodes(examples, self.vocabulary)
+        return examples, items
 
     def _supported(self, pairs: list[Example]) -> list[Example]:
         return [*map(self._support.before, pairs)] if self._support else pairs

@@ -14,7 +14,7 @@ from datamodules.errors import InputError, require_share
 from datamodules.overlap import TrainingRecord
 from datamodules.sequences import MAX_WORDS
 from datamodules.vocabulary import PAD, Vocabulary
-from lightning_sva.networks import EncoderDecoder
+from lightning_sva.networks import EncoderDecoder, MetaNetwork, ShuffleExchangeNetwork
 from lightning_sva.objectives.base import Scores
 from lightning_sva.objectives.history import Selection
 from lightning_sva.objectives.metrics import Ratios
@@ -97,6 +97,11 @@ class Seq2Seq(Translator):
         best = [found[0][0] for found in self.search(batch.words, batch.lengths, limits)]
         columns["is_cut"] = limits.new_tensor([*map(len, best)]) >= limits
         return Scores(loss, count, columns, {"output": [*map(self.vocabulary.output_text, best)]})
+
+    @property
+    def reads_by_word(self) -> bool:
+        """Whether the network's layers have a vector for each word of a plain source, as probes need."""
+        return not isinstance(self.network, MetaNetwork | ShuffleExchangeNetwork)
 
     @property
     def _system(self) -> EncoderDecoder | None:

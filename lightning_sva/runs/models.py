@@ -154,8 +154,8 @@ def _own(
         )
     if own.nouns_only:
         raise InputError(f"{name} was trained on nouns alone, so it cannot read whole sentences")
-    if own.vocabulary.pieces:
-        raise InputError(f"{name} reads pieces of words, and can only be tested on pairs of source and target")
+    if own.vocabulary.pieces or not getattr(own, "reads_by_word", True):
+        raise InputError(f"{name} has no vector for each word, and can only be tested on pairs of source and target")
     return own.to(device).eval(), {"at_chance": bool(own.history.at_chance), **facts}
 
 

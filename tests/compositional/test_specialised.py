@@ -2,8 +2,10 @@
 
 import itertools
 from random import Random
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 from hypothesis import given
@@ -20,7 +22,8 @@ from lightning_sva.networks import EquivariantNetwork, MetaNetwork, RecurrentNet
 from lightning_sva.networks.seq2seq.composer import Composer
 from lightning_sva.networks.seq2seq.shuffle_exchange import shuffled
 from lightning_sva.objectives import Lane, RuleSynthesizer, Seq2Seq
-from lightning_sva.objectives.symbolic.expressions import assembled, expressions, overlap
+from lightning_sva.objectives.symbolic import synthesis
+from lightning_sva.objectives.symbolic.expressions import Expression, assembled, expressions, overlap
 
 QUIET = {"trainer.enable_progress_bar": False, "trainer.accelerator": "cpu"}
 VERBS = ["walk", "look", "run", "jump"]
@@ -170,6 +173,35 @@ def test_the_search_keeps_the_proposal_that_explains_the_pairs_and_a_checkpoint_
     assert other.rules() == [rule]
 
 
+def test_each_support_shows_every_word_and_the_search_tells_a_grammar_that_lacks_jump():
+    (model := RuleSynthesizer(network=RecurrentNetwork(), searches=3)).prepare_for(data := PairDataModule())
+    true = grammar_of(SCAN_RULES)
+    pairs = [(tuple(each.source.split()), tuple(each.target.split())) for each in data.pairs("train")]
+    seen, anonymous = [], prior.anonymous
+
+    def propose(supports):
+        assert [len({word for source, _ in own for word in source}) for own in supports] == [13] * 3
+        variables = {each: each for each in VARIABLES}
+        named = [prior.renamed(true, words | variables, meanings | variables) for words, meanings in seen]
+        return [[own[:3] + own[4:], own] for own in named]
+
+    model.propose = propose
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(prior, "anonymous", lambda support: seen.append(anonymous(support)) or seen[-1])
+        assert model._search(list(dict.fromkeys(pairs))) == true
+
+
+def test_scans_operators_are_among_those_that_training_never_has():
+    assert prior._is_held_out(grammar_of(SCAN_RULES)[7:])
+
+
+def test_the_priors_tries_differ_and_only_a_right_one_solves():
+    episode = prior.sample_episode(3, 2, 12, Random(1), True, 10)
+    tries = synthesis._guesses(episode.grammar, 10, Random(0))
+    assert len({*tries}) == 10 and all(synthesis._operators(g) == synthesis._operators(episode.grammar) for g in tries)
+    assert synthesis._solves(episode, [(), episode.grammar]) and not synthesis._solves(episode, [episode.grammar[1:]])
+
+
 def test_expressions_go_through_the_memory():
     jump, left, twice, x = 4, 5, 6, 10
     plan = expressions((jump, left, twice), [True, False, False], [0, 0], [True, True], x)
@@ -199,3 +231,36 @@ def test_a_lesson_ends_when_it_is_passed_or_patience_runs_out():
         model.history.rows.append({"lesson": model.lesson, "lesson_exact_match": score})
         lessons.append(model.lesson)
     assert lessons == [3, 4, 4, 5, 6]
+
+
+@pytest.fixture
+def lane(small_split):
+    (model := Lane(network=RecurrentNetwork(), decoder_width=8, longest_template=2)).prepare_for(
+        data := PairDataModule(path=small_split)
+    )
+    model.plan_lessons(data)
+    return model
+
+
+@torch.no_grad()
+def test_the_solver_samples_templates_by_the_probabilities_that_it_gives(lane):
+    templates, logp, _ = lane._solved([[Expression((4, len(lane.vocabulary)), (0,))]] * 20_000)
+    found = pd.DataFrame({"template": [each[0] for each in templates], "p": logp.exp()}).groupby("template")["p"]
+    assert found.first().sum() == pytest.approx(1, abs=0.01)
+    assert (found.size() / 20_000).tolist() == pytest.approx(found.first().tolist(), abs=0.01)
+
+
+def test_the_reward_prefers_variables_and_punishes_waste(lane):
+    x, plan = len(lane.vocabulary.outputs), [Expression((4,), ()), Expression((len(lane.vocabulary), 5), (0,))]
+    rewards = [lane._reward(plan, [(4,), last], (4, 4)) for last in [(x, x), (x, 4), (4, 4), (x,), (x, 5)]]
+    assert rewards == pytest.approx([1.5, 1.25, 0.5, 1 / 2, 1 / 3])
+
+
+def test_lanes_answers_do_not_depend_on_the_batch_and_lone_words_reach_every_weight(lane):
+    sources = [source for source, _ in lane._pairs_up_to(4)]
+    assert lane.answers(sources) == [lane.answers([each])[0] for each in sources]
+    lane._lessons = {1: lane._lessons[1]}
+    lane.training_loss(SimpleNamespace(item=range(2)))[0].backward()
+    assert [name for name, weight in lane.named_parameters() if weight.grad is None] == []
+    with pytest.raises(InputError, match="no vector for each word"):
+        sva.load_encoder(lane)

@@ -58,6 +58,8 @@ class Composer(nn.Module):
             nodes = torch.where(offsets < 0, nodes[:, :-1], torch.where(offsets > 0, nodes[:, 1:], node))
             merges.append(place)
             spans.append(ready | (left == 1))
+        if not merges:  # DDP wants a gradient for every weight
+            logp = logp + 0 * sum(each.sum() for each in self.parameters())
         steps = (torch.stack(each, dim=1) if each else words[:, :0] for each in (merges, spans))
         return Parse(alone, next(steps), next(steps), logp, entropy / (3 * lengths - 2))
 

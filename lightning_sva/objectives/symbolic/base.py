@@ -35,6 +35,15 @@ class SymbolicSeq2Seq(Seq2Seq):
     def build_head(self) -> None:
         if not isinstance(self.network, RecurrentNetwork) or self._system:
             raise InputError(f"{type(self).__name__} needs a RecurrentNetwork, not a {type(self.network).__name__}")
+        if self.label_smoothing or self.weigh_pairs_alike:
+            raise InputError(f"label_smoothing and weigh_pairs_alike would do nothing in a {type(self).__name__}")
+
+    @property
+    def reads_by_word(self) -> bool:
+        return False
+
+    def translate(self, words: Tensor, lengths: Tensor) -> list[str]:
+        return [*map(self.vocabulary.output_text, self.answers(unframed(words)))]
 
     def begin_training(self) -> None:
         """There is nothing to set."""

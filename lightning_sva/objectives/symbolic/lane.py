@@ -11,7 +11,7 @@ from torch.nn import functional as F
 
 from datamodules.base import SentenceDataModule
 from datamodules.batches import Batch
-from datamodules.errors import require_at_least
+from datamodules.errors import InputError, require_at_least
 from datamodules.vocabulary import END, PAD, START
 from lightning_sva.networks.decoder import Memory
 from lightning_sva.networks.seq2seq.composer import Composer, Parse
@@ -34,7 +34,7 @@ class Lane(SymbolicSeq2Seq):
         composer_width: width of the Composer's nodes.
         samples: tries at each pair. Their mean reward is the baseline.
         longest_template: the most tokens in one expression's translation.
-        simplicity_weight: a right output also earns so much, times the share of its operators' templates without words.
+        simplicity_weight: a right output also earns so much, times the share of variables in its operators' templates.
         entropy_weight: that of the bonus for entropy. For each pair it is scaled by the share of its tries that failed.
         lesson_patience: after so many validations, the next lesson begins anyway.
     """
@@ -48,9 +48,12 @@ class Lane(SymbolicSeq2Seq):
         simplicity_weight: float = 0.5,
         entropy_weight: float = 0.5,
         lesson_patience: int = 8,
+        decoder_dropout: float = 0.0,
         **options: Any,
     ) -> None:
-        super().__init__(**options)
+        super().__init__(decoder_dropout=decoder_dropout, **options)
+        if decoder_dropout or self.beam_width > 1:
+            raise InputError("a Lane scores the very choices that it samples: it has no decoder_dropout and no beam")
         require_at_least(
             1, composer_width=composer_width, longest_template=longest_template, lesson_patience=lesson_patience
         )

@@ -1,6 +1,7 @@
 """Rule synthesis (Nye et al. 2020): a network proposes grammars, and an interpreter checks them on the pairs."""
 
 from collections.abc import Sequence
+from itertools import count, cycle, islice
 from random import Random
 from typing import Any
 
@@ -14,7 +15,7 @@ from datamodules.compositional.rules import prior
 from datamodules.compositional.rules.grammar import ARROW, VARIABLES, Grammar, Rule, interpret, parsed, written
 from datamodules.compositional.rules.prior import SYMBOLS, Episode, Pair
 from datamodules.errors import InputError, require_at_least
-from datamodules.vocabulary import PAD
+from datamodules.vocabulary import PAD, SPECIALS
 from lightning_sva.networks.decoder import Memory
 from lightning_sva.networks.search import beam_search
 from lightning_sva.objectives.symbolic.base import Ids, SymbolicSeq2Seq
@@ -23,6 +24,8 @@ _IDS = {symbol: number for number, symbol in enumerate(SYMBOLS)}
 _LONGEST_GRAMMAR = 140  # tokens
 _SMALL, _SMALL_GRAMMARS, _QUERIES = (3, 2), 200, 10  # three primitives and two operators
 _CHECKED_PAIRS, _SUPPORTS_AT_ONCE = 200, 16
+_SHORTEST_OF_A_WORD, _SHORTER = 50, 4.0  # the pairs that may show a word; the odds for a source with a word less
+_DRAWS_FOR_ONE = 10  # since draws repeat
 
 
 class RuleSynthesizer(SymbolicSeq2Seq):
@@ -57,6 +60,10 @@ class RuleSynthesizer(SymbolicSeq2Seq):
 
     def build_head(self) -> None:
         super().build_head()
+        sides = (self.vocabulary.words, prior.WORDS), (self.vocabulary.outputs, prior.MEANINGS)
+        if any(len(own) - len(SPECIALS) > len(names) for own, names in sides):
+            most = f"{len(prior.WORDS)} source words and {len(prior.MEANINGS)} target words"
+            raise InputError(f"a RuleSynthesizer's grammars have at most {most}; this data has more")
         self.network.build(len(SYMBOLS))
         self.decoder = self.recurrent_decoder(len(SYMBOLS))
 
@@ -104,11 +111,12 @@ class RuleSynthesizer(SymbolicSeq2Seq):
     def further_curves(self) -> dict[str, float]:
         """The shares of held-out small grammars that the proposer and the prior solve, in `beam_width` tries each.
 
-        The prior is told the primitives, and which words are operators.
+        The prior is told the primitives and the operators with their numbers of arguments, and never repeats a try.
         """
         random, size = Random(0), self._support_size(_SMALL[1])
-        episodes = [prior.sample_episode(*_SMALL, size, random, True, _QUERIES) for _ in range(_SMALL_GRAMMARS)]
-        guesses = [[_guessed(each.grammar, random) for _ in range(self.beam_width)] for each in episodes]
+        drawn = (prior.sample_episode(*_SMALL, size, random, True, _QUERIES) for _ in count())
+        episodes = list(islice((each for each in drawn if len(_operators(each.grammar)) == _SMALL[1]), _SMALL_GRAMMARS))
+        guesses = [_guesses(each.grammar, self.beam_width, random) for each in episodes]
         tries = {"solved_share": self.propose([each.support for each in episodes]), "solved_share_prior": guesses}
         return {name: sum(map(_solves, episodes, own, strict=True)) / len(episodes) for name, own in tries.items()}
 
@@ -132,16 +140,14 @@ class RuleSynthesizer(SymbolicSeq2Seq):
         return self.decoder.remember([examples], examples.sum(1) / counts[:, None], counts)
 
     def _search(self, pairs: list[Pair]) -> Grammar:
-        """The proposal that explains most of a sample of the pairs. Supports favour short pairs, as the prior's do."""
-        random = Random(0)
-        checked, weights = (
-            random.sample(pairs, min(len(pairs), _CHECKED_PAIRS)),
-            [8.0 ** -min(len(a), 50) for a, _ in pairs],
-        )
-        drawn = [
-            prior.in_order(list(dict.fromkeys(random.choices(pairs, weights, k=self.support))))
-            for _ in range(self.searches)
-        ]
+        """The proposal that explains most of a sample of the pairs, in which each word has its shortest one."""
+        random, by_word = Random(0), dict[str, list[Pair]]()
+        for pair in prior.in_order(pairs):
+            for word in dict.fromkeys(pair[0]):
+                by_word.setdefault(word, []).append(pair)
+        shortest = [own[:_SHORTEST_OF_A_WORD] for own in by_word.values()]
+        checked = [*(own[0] for own in shortest), *random.sample(pairs, min(len(pairs), _CHECKED_PAIRS))]
+        drawn = [self._drawn(shortest, random) for _ in range(self.searches)]
         names = [prior.anonymous(each) for each in drawn]
         usable = [(own, both) for each, both in zip(drawn, names, strict=True) if (own := prior.renamed(each, *both))]
         grammars: dict[Grammar, None] = {(): None}
@@ -154,6 +160,13 @@ class RuleSynthesizer(SymbolicSeq2Seq):
             )
         return max(grammars, key=lambda grammar: _explained(grammar, checked))
 
+    def _drawn(self, shortest: Sequence[Sequence[Pair]], random: Random) -> list[Pair]:
+        """A support that shows each word in turn, mostly in short pairs, as the prior's supports do."""
+        found: dict[Pair, None] = {}
+        for own in islice(cycle(shortest), _DRAWS_FOR_ONE * self.support):
+            found[random.choices(own, [_SHORTER ** -len(source) for source, _ in own])[0]] = None
+        return prior.in_order(list(found)[: self.support])
+
 
 def _text(ids: Ids) -> tuple[str, ...]:
     return tuple(map(str, ids))
@@ -163,10 +176,16 @@ def _explained(grammar: Grammar, pairs: Sequence[Pair]) -> int:
     return sum(found == pair[1] for found, pair in zip(interpret(grammar, [a for a, _ in pairs]), pairs, strict=True))
 
 
-def _guessed(true: Grammar, random: Random) -> Grammar:
-    operators = [rule.left[1] for rule in true[:-1] if len(rule.left) > 1]
-    known = (rule for rule in true if len(rule.left) == 1)
-    return (*known, *prior.sample_operators(random.sample(operators, len(operators)), random))
+def _operators(grammar: Grammar) -> dict[str, int]:
+    """Each with the length of its rule's left side."""
+    return {rule.left[1]: len(rule.left) for rule in grammar[:-1] if len(rule.left) > 1}
+
+
+def _guesses(true: Grammar, size: int, random: Random) -> list[Grammar]:
+    operators, known = _operators(true), [rule for rule in true if len(rule.left) == 1]
+    drawn = (prior.sample_operators(random.sample(list(operators), len(operators)), random) for _ in count())
+    fitting = islice((rules for rules in drawn if _operators(rules) == operators), _DRAWS_FOR_ONE * size)
+    return [(*known, *rules) for rules in dict.fromkeys(fitting)][:size]
 
 
 def _solves(episode: Episode, tries: Sequence[Grammar]) -> bool:

@@ -21,6 +21,13 @@ _LEAD = (
 )
 _MCD = {"scan/mcd": ["scan/mcd1", "scan/mcd2", "scan/mcd3"], "cfq/mcd": ["cfq/mcd1", "cfq/mcd2", "cfq/mcd3"]}
 _ARCHIVED = re.compile(r".*\bsplits/(mcd[123])\.json")  # in CFQ's own archive
+_TOLD = {  # by the shipped systems' labels
+    "equivariant": "is told that the four verbs form a cycle, with their actions; its paper has other cycles for "
+    "around-right and length",
+    "meta-seq2seq": "is shown the four verbs with their actions, and trains on commands like the test's under other "
+    "meanings; its paper has other episodes for around-right and length",
+    "synth": "is given a language of rules and their interpreter, and trains on random grammars of up to SCAN's size",
+}
 
 
 def report(findings: Findings) -> Report:
@@ -36,6 +43,12 @@ def report(findings: Findings) -> Report:
         Section("By length", [Plot("by-length", "Means over seeds, by the length of the right target.", lengths)]),
         Section("By compound divergence", [Plot("by-divergence", "Means over seeds. Each point is a split.", spread)]),
     ]
+    if rows := _own_measures(findings):
+        caption = (
+            "Synth: the percentage of held-out small grammars that it solves, and its prior in as many tries. "
+            "LANE: the most words in a source that it trained on, and the most up to which it got 99% right."
+        )
+        sections.append(Section("The symbolic systems", [Table.of_rows("symbolic", caption, rows, n_labels=3)]))
     if len(cases := matches[matches["case"] != ALL]):
         sections.append(Section("By case", [_cases(cases)]))
     return Report(findings.recipe.title, _LEAD, sections, _notices(findings), provenance_facts(findings.provenance))
@@ -84,12 +97,17 @@ def _systems(findings: Findings) -> Table:
         theirs = published.loc[learner].to_dict() if learner in published.index else {}
         for source, cells in (("measured", measured), ("published", {k: theirs.get(v, "") for k, v in paths.items()})):
             if any(cells.values()):
-                rows.append(_row(str(learner), source, {label: cells.get(label, "") for label in paths}))
+                rows.append(
+                    _row(
+                        f"{learner}{'*' * (learner in _TOLD)}", source, {label: cells.get(label, "") for label in paths}
+                    )
+                )
     footer = _footer(findings)
     caption = (
         "Exact match in percent. Measured: the mean ± the standard deviation over seeds, and in brackets their number. "
         "Published: as in Furrer et al. 2020 and Keysers et al. 2020, at their own sizes, from a second-hand copy."
     )
+    caption += "".join(f" *Extra supervision: {name} {_TOLD[name]}." for name in _TOLD if name in {*results["learner"]})
     return Table.of_rows("systems-by-splits", caption, rows + footer, n_labels=2, n_footer_rows=len(footer))
 
 
@@ -120,6 +138,23 @@ def _seeds(findings: Findings) -> Table:
         rows.append({("", name): text for name, text in cells.items()})
     caption = "Each seed's exact match. The interval is that of the mean over seeds; with one seed, it is over pairs."
     return Table.of_rows("seeds", caption, rows, n_labels=2)
+
+
+def _own_measures(findings: Findings) -> list[Row]:
+    rows: list[Row] = []
+    runs = _labelled(findings, findings.table("curves")).groupby(["learner", "split", "seed"], sort=False)
+    for (learner, split, seed), own in runs:
+        curves, cells = own.pivot_table("value", "step", "metric"), {}
+        if "solved_share" in curves:
+            last = curves.iloc[-1]
+            cells = {"solved": _percent(last["solved_share"]), "by the prior": _percent(last["solved_share_prior"])}
+        if "lesson" in curves:
+            passed = curves.query("lesson_exact_match >= 0.99")["lesson"]
+            cells = {"last lesson": f"{curves['lesson'].max():.0f}", "passed": f"{max(passed, default=0):.0f}"}
+        if cells:
+            cells = {"system": learner, "split": split, "seed": str(seed)} | cells
+            rows.append({("", name): text for name, text in cells.items()})
+    return rows
 
 
 def _cases(matches: pd.DataFrame) -> Table:
