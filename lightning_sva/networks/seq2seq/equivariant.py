@@ -13,7 +13,7 @@ from datamodules.errors import InputError, require_at_least
 from datamodules.vocabulary import UNKNOWN, Vocabulary
 from lightning_sva.networks.base import is_real
 from lightning_sva.networks.decoder import Memory
-from lightning_sva.networks.fused import in_one_buffer
+from lightning_sva.networks.fused import fused_lstm
 from lightning_sva.networks.past import Past
 from lightning_sva.networks.recurrent import reverse
 from lightning_sva.networks.seq2seq.base import CachedDecoder, EncoderDecoder
@@ -140,6 +140,5 @@ class _LSTM(nn.Module):
         """The outputs for `inputs` (time, batch, width), and the last states (batch, width)."""
         (first, bias), (second, other_bias) = self.from_input.as_linear(), self.from_state.as_linear()
         state = [each[None].contiguous() for each in before or [torch.zeros_like(inputs[0])] * 2]
-        weights = in_one_buffer([first, second, bias, other_bias])
-        outputs, *after = torch.lstm(inputs, state, weights, True, 1, 0.0, torch.is_grad_enabled(), False, False)
+        outputs, *after = fused_lstm(inputs, state, [first, second, bias, other_bias])
         return outputs, [each[0] for each in after]
