@@ -16,8 +16,8 @@ from datamodules.cache import digest
 from datamodules.errors import InputError, require_at_least, require_share
 from datamodules.files import sha256
 from datamodules.overlap import SEEN, TrainingRecord, recognize
-from datamodules.sequences import Sequences
-from datamodules.splits import Split
+from datamodules.sequences import Array, Sequences
+from datamodules.splits import Split, split_by_key
 from datamodules.vocabulary import UNKNOWN, Vocabulary, with_unknowns
 
 
@@ -46,13 +46,8 @@ class SentenceDataModule(LightningDataModule, ABC):
     vocabulary_size: int | None = 50_000
     """Cap on the number of words in the vocabulary."""
 
-    tasks: ClassVar[tuple[Task, ...]] = (
-        "lm",
-        "mlm",
-        "grammaticality",
-        "number",
-        "inflection",
-    )  # those that it can serve
+    # Those that it can serve.
+    tasks: ClassVar[tuple[Task, ...]] = ("lm", "mlm", "grammaticality", "number", "inflection")
 
     def __post_init__(self) -> None:
         super().__init__()
@@ -149,6 +144,10 @@ class SentenceDataModule(LightningDataModule, ABC):
         items = pd.DataFrame({} if split == "train" else {"sentence": pd.array(text.texts(types), "str")})
         unknown = words.sums(words.values == UNKNOWN)
         return words, items.assign(words=words.lengths, unknown_words=unknown, skipped=np.where(seen, SEEN, ""))
+
+    def _split_by_key(self, keys: Array) -> dict[Split, Array]:
+        shares = {"test_share": self.test_share, "validation_share": self.validation_share}
+        return split_by_key(keys, seed=self.split_seed, **shares)
 
     def _cap(self, split: Split) -> int | None:
         return {"train": self.train_size, "validation": self.validation_size}.get(split, self.test_size)

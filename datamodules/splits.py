@@ -30,6 +30,11 @@ def split_by_key(keys: Array, *, test_share: float, validation_share: float, see
     salt = word_codes([str(seed)])
     draws = uniform_draws(keys ^ salt)
     order = np.argsort(draws, kind="stable")
+    return split_at_shares(order, draws, test_share, validation_share)
+
+
+def split_at_shares(order: Array, places: Array, test_share: float, validation_share: float) -> dict[Split, Array]:
+    """Cuts the rows in `order`, along which their `places` rise from 0 to 1."""
     bounds = [test_share, test_share + (1 - test_share) * validation_share]
-    test, validation, train = np.split(order, np.searchsorted(draws[order], bounds))
+    test, validation, train = np.split(order, np.searchsorted(places[order], bounds))
     return {"train": train, "validation": validation, "test": test}

@@ -22,7 +22,7 @@ from datamodules.frequency.interventions import Interventions
 from datamodules.overlap import TrainingRecord, recognize
 from datamodules.sequences import Array
 from datamodules.sources import locate, portable
-from datamodules.splits import Split, split_by_key
+from datamodules.splits import Split
 from datamodules.vocabulary import Vocabulary
 lazy from datamodules.constructed import generate, linzen_table
 
@@ -59,8 +59,7 @@ class SampledDataModule(AgreementDataModule):
 
     @cached_property
     def _pools(self) -> dict[Split, Array]:
-        shares = {"test_share": self.test_share, "validation_share": self.validation_share}
-        return split_by_key(self.corpus["key"], seed=self.split_seed, **shares)
+        return self._split_by_key(self.corpus["key"])
 
     @property
     def achieved(self) -> pd.DataFrame | None:

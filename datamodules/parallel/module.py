@@ -1,6 +1,5 @@
 """The DataModule for encoder-decoders."""
 
-import html
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,15 +12,14 @@ from datamodules.base import SentenceDataModule
 from datamodules.batches import Examples, Task
 from datamodules.cache import Arrays, cached_arrays, code_version, digest
 from datamodules.errors import InputError
-from datamodules.files import read_lines
 from datamodules.overlap import TrainingRecord, remember
-from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
+from datamodules.parallel.reading import read_pair, unescape
+from datamodules.sequences import Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate, portable
-from datamodules.splits import Split, part_named, split_by_key
+from datamodules.splits import Split, part_named
 from datamodules.vocabulary import END, START, Vocabulary, learn_words
 
 _PARTS = {"test": "test", "validation": "dev", "train": "train"}  # a repeated source stays in the first of these
-_ENTITIES = ("&apos;", "&quot;", "&lt;", "&gt;", "&#91;", "&#93;", "&#124;", "&amp;")  # Moses's, undone in this order
 
 
 @dataclass(kw_only=True, eq=False)
@@ -87,8 +85,8 @@ class ParallelDataModule(SentenceDataModule):
     @cached_property
     def _text(self) -> dict[str, Any]:
         def read() -> Arrays:
-            table = TypeTable(_unescape)
-            pairs = [_read_pair(*pair, table) for pair in zip(self.files[::2], self.files[1::2], strict=True)]
+            table = TypeTable(unescape)
+            pairs = [read_pair(*pair, table) for pair in zip(self.files[::2], self.files[1::2], strict=True)]
             source, target = map(Sequences.join, zip(*pairs, strict=True))
             return {
                 "types": table.types,
@@ -109,8 +107,7 @@ class ParallelDataModule(SentenceDataModule):
     def _rows(self, split: Split) -> Array:
         keys = self._text["key"]
         if len(self.files) == 2:
-            shares = {"test_share": self.test_share, "validation_share": self.validation_share}
-            rows = split_by_key(keys, seed=self.split_seed, **shares)[split]
+            rows = self._split_by_key(keys)[split]
         else:
             order = list(_PARTS.values())
             ranks = np.array([order.index(part_named(file.name) or "") for file in self.files[::2]])[self._text["file"]]
@@ -120,28 +117,3 @@ class ParallelDataModule(SentenceDataModule):
         if not len(rows):
             raise self._empty_split(split, "no pair of files is named for it, or they hold too few distinct lines")
         return np.sort(rows[: self._cap(split)])
-
-
-def _read_pair(source: Path, target: Path, table: TypeTable) -> tuple[Sequences, Sequences]:
-    """Lines that are empty on both sides, or at a file's end, are passed over."""
-    sides = []
-    for file in (source, target):
-        lines = table.split([*(" ".join(line.split()) for line in read_lines(file)), ""])
-        if lines.lengths.max() > MAX_WORDS:
-            raise InputError.at(file, int(lines.lengths.argmax()) + 1, f"the line has more than {MAX_WORDS} words")
-        if not len(lines.values):
-            raise InputError.at(file, 1, "the file is empty")
-        sides.append(lines.take(np.arange(np.flatnonzero(lines.lengths)[-1] + 1)))
-    first, second = sides
-    if len(first) != len(second):
-        raise InputError(f"{source} has {len(first):,} lines, but {target} has {len(second):,}")
-    if len(lone := np.flatnonzero((first.lengths == 0) != (second.lengths == 0))):
-        empty = source if second.lengths[lone[0]] else target
-        raise InputError.at(empty, int(lone[0]) + 1, "the line is empty, but its counterpart is not")
-    return first.take(filled := np.flatnonzero(first.lengths)), second.take(filled)
-
-
-def _unescape(word: str) -> str:
-    for entity in _ENTITIES if "&" in word else ():
-        word = word.replace(entity, html.unescape(entity))
-    return word

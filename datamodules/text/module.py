@@ -16,7 +16,7 @@ from datamodules.errors import InputError, require_at_least, require_one_of
 from datamodules.overlap import TrainingRecord, remember
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate, portable
-from datamodules.splits import Split, split_by_key
+from datamodules.splits import Split
 from datamodules.text.reading import Tokenizer, cut_sentences, read_text
 from datamodules.vocabulary import END, SPECIALS, START, Vocabulary, frequent_words
 
@@ -116,11 +116,8 @@ class TextDataModule(SentenceDataModule):
         return lines
 
     def _sentences(self, text: dict[str, Any], split: Split) -> Sequences:
-        if locate(self.path).is_dir():
-            rows = self._rows_of_file(text, split)
-        else:
-            shares = {"test_share": self.test_share, "validation_share": self.validation_share}
-            rows = split_by_key(text["key"], seed=self.split_seed, **shares)[split]
+        is_folder = locate(self.path).is_dir()
+        rows = self._rows_of_file(text, split) if is_folder else self._split_by_key(text["key"])[split]
         if not len(rows):
             raise self._empty_split(split, f"{len(text['key'])} sentences, with their repeats, are too few")
         return Sequences(text["words"], text["sentence_offsets"]).take(np.sort(rows[: self._cap(split)]))

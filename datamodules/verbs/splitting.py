@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from datamodules.sequences import Array, uniform_draws, word_codes
-from datamodules.splits import Split
+from datamodules.splits import Split, split_at_shares
 from datamodules.verbs.forms import PAST, Verb
 
 
@@ -28,6 +28,4 @@ def stratified(verbs: Sequence[Verb], test_share: float, validation_share: float
     strata = groups.groupby("irregular")["draw"]
     place = rows["family"].map((strata.rank() - 0.5) / strata.transform("size")).to_numpy()
     order = np.array(sorted(range(len(verbs)), key=lambda row: (place[row], verbs[row])), np.int64)
-    bounds = [test_share, test_share + (1 - test_share) * validation_share]
-    test, validation, train = np.split(order, np.searchsorted(place[order], bounds))
-    return {"train": train, "validation": validation, "test": test}
+    return split_at_shares(order, place, test_share, validation_share)
