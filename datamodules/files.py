@@ -10,11 +10,12 @@ import unicodedata
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
+from datamodules.archives import open_gzip
 from datamodules.errors import InputError
 
 MAX_LINE_CHARACTERS = 10_000_000
@@ -25,14 +26,16 @@ _REFUSALS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES,
 
 def read_lines(path: Path) -> Iterator[str]:
     """The lines of a UTF-8 file, with their ends and with accents composed. A name that ends in .gz means gzip."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
     number = 0
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as file:
+        with _open_bytes(path) as raw, io.TextIOWrapper(raw, "utf-8") as file:
             for number, line in enumerate(iter(partial(file.readline, MAX_LINE_CHARACTERS), ""), 1):
                 if len(line) == MAX_LINE_CHARACTERS:
                     raise InputError.at(path, number, f"the line exceeds {MAX_LINE_CHARACTERS:,} characters")
-                yield unicodedata.normalize("NFC", line)
+                if "\0" in line:
+                    raise InputError.at(path, number, "there is a NUL byte, which is no text; save the file as UTF-8")
+                if line := line.lstrip("\ufeff"):  # files that were joined keep their byte-order marks
+                    yield unicodedata.normalize("NFC", line)
     except UnicodeDecodeError as error:
         line_number = number + 1 + error.object[: error.start].count(b"\n")
         raise InputError.at(path, line_number, "this is not UTF-8 text; save the file as UTF-8") from None
@@ -42,6 +45,21 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError.at(path, number + 1, f"the gzip file is damaged ({error})") from None
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+
+
+def read_whole(path: Path, most_characters: int) -> str:
+    """What `read_lines` gives, as one text."""
+    text = io.StringIO()
+    for line in read_lines(path):
+        text.write(line)
+        if text.tell() > most_characters:
+            raise InputError(f"{path}: the file exceeds {most_characters:,} characters")
+    return text.getvalue()
+
+
+def ending(path: Path) -> str:
+    """The suffix in lower case, before any .gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -106,6 +124,10 @@ def write_text(target: Path, text: str) -> None:
     """Writes a whole UTF-8 file or nothing."""
     with replacing(target) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def _open_bytes(path: Path) -> AbstractContextManager[Any]:
+    return open_gzip(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
 def _remove(path: Path) -> None:

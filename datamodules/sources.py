@@ -1,6 +1,5 @@
 """The registry of real data sets, and the way from a name or a path to files on disk."""
 
-import gzip
 import os
 import zlib
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ import pandas as pd
 import pooch
 import yaml
 
+from datamodules.archives import open_gzip
 from datamodules.cache import cache_folder, cached_path
 from datamodules.errors import InputError
 
@@ -95,6 +95,6 @@ def _download(name: str) -> Path:
 def _fetch(url: str, checksum: str | None, target: Path) -> None:
     pooch.retrieve(url, checksum, target.name, target.parent, progressbar=True)
     if checksum is None:  # such files are gzip, whose own checksum catches an error page or a cut transfer
-        with gzip.open(target) as file:
+        with open_gzip(target) as file:
             while file.read(1 << 24):
                 pass

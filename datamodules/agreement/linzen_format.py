@@ -9,10 +9,11 @@ from tqdm.auto import tqdm
 
 from datamodules.agreement.corpus import NO_VALUE, Corpus, normalize
 from datamodules.errors import InputError
+from datamodules.files import ending
 from datamodules.inflection import PLURAL_TAG, SINGULAR_TAG, opposite_verb
 from datamodules.sequences import MAX_WORDS, Array, Sequences, TypeTable, word_codes
 from datamodules.sources import locate
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 
 # The other ten columns follow from these.
 COLUMNS = (
@@ -36,7 +37,7 @@ def corpus_file(name: str) -> Path:
     path = locate(name)
     if not path.is_dir():
         return path
-    found = [file for file in path.glob("[!.]*") if file.name.removesuffix(".gz").endswith((".tsv", ".csv"))]
+    found = [file for file in path.glob("[!.]*") if ending(file) in (".tsv", ".csv")]
     found = [file for file in found if not file.name.endswith(".counts.csv")]
     if len(found) != 1:
         raise InputError(f"{path}: the folder holds {len(found)} .tsv or .csv files; name one file")
@@ -89,7 +90,10 @@ class _Block:
         self.refuse(length == 0, lambda i: "the sentence is empty")
         self.refuse(length > MAX_WORDS, lambda i: f"the sentence has {length[i]} words; the limit is {MAX_WORDS}")
         self.refuse(
-            tags.lengths != length, lambda i: f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags"
+            tags.lengths != length,
+            lambda i: (
+                f"sentence has {length[i]} words, pos_sentence {tags.lengths[i]} tags (only plain spaces part them)"
+            ),
         )
         columns = {
             "line": self.lines,

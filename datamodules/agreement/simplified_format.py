@@ -10,10 +10,9 @@ from datamodules.agreement.linzen_format import VERB_NUMBERS
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.sequences import MAX_WORDS, TypeTable, word_codes
+from datamodules.tables.delimited import unquoted
 
 _LINE = re.compile(r'\s*"?(VBZ|VBP)"?(?: *[\t,;]| )\s*(\S.*)', re.IGNORECASE)
-# A spreadsheet's quotes. The release's own quotation marks are words, and so have a space after them.
-_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*+)"')
 _ATTRACTORS_IN_NAME = re.compile(r"\.test\.(\d+)(\.gz)?$")
 
 
@@ -49,9 +48,7 @@ def _read_file(path: Path) -> list[tuple[int, int, int, str]]:
         tag, prefix = match[1].upper(), match[2].rstrip()
         if "\t" in prefix:
             raise InputError.at(path, number, "expected two columns, the verb's tag and the words before the verb")
-        if quoted := _QUOTED.fullmatch(prefix):
-            prefix = quoted[1].replace('""', '"')
-        if len(words := prefix.split()) >= MAX_WORDS:
+        if len(words := unquoted(prefix).split()) >= MAX_WORDS:
             raise InputError.at(path, number, f"the sentence has more than {MAX_WORDS} words")
         rows.append((number, VERB_NUMBERS[tag], attractors, " ".join([*words, tag])))
     if not rows:

@@ -3,11 +3,13 @@
 import hashlib
 import os
 import zipfile
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 
+from datamodules.archives import open_zip
 from datamodules.compositional import cfq, scan
 from datamodules.compositional.examples import Example, Pairs
 from datamodules.compositional.reading import read_examples
@@ -91,9 +93,11 @@ def _of_files(files: dict[str, Path]) -> Source:
 
 def _archived(read: Callable[[zipfile.Path, str], list[Example]], source: Source) -> dict[str, list[Example]]:
     try:
-        with zipfile.ZipFile(source.files[0]) as archive:
+        with open_zip(source.files[0]) as archive:
             return {part: read(zipfile.Path(archive), part) for part in ("train", "dev", "test")}
-    except (zipfile.BadZipFile, OSError, KeyError, ValueError) as error:
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, ValueError) as error:
         raise InputError(f"{source.files[0]}: the archive is damaged ({error})") from None
 
 

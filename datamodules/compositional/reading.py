@@ -11,9 +11,9 @@ from datamodules.compositional.trees import bracketed_tree
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.sequences import MAX_WORDS
-from datamodules.tables.delimited import read_delimited
-from datamodules.tables.header import HEADER_WITHIN_LINES, column_name, unguarded
-from datamodules.tables.workbooks import read_sheets
+from datamodules.tables.delimited import unquoted
+from datamodules.tables.header import column_name, unguarded
+from datamodules.tables.reading import is_workbook, possible_headers, read_tables
 
 _SIDES = ("source", "target")
 _HEADERS = (_SIDES, ("input", "output"), ("src", "tgt"))
@@ -40,22 +40,16 @@ def read_examples(path: Path) -> list[Example]:
 
 
 def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    if path.suffix.lower() == ".xlsx":
-        sides, tables = _SIDES, list(read_sheets(path, _SIDES).values())
-    else:
-        top = [
-            {*map(column_name, re.split(r"[\t,;|]", line[:100_000]))}
-            for line in islice(read_lines(path), HEADER_WITHIN_LINES)
-        ]
-        if not (named := [pair for pair in _HEADERS if any({*pair} <= cells for cells in top)]):
-            yield from _without_header(path)
-            return
-        sides, tables = named[0], [read_delimited(path, named[0], prose=True)]
-    for header, rows in tables:
+    top = [{*map(column_name, cells)} for cells in possible_headers(path)]
+    named = [pair for pair in _HEADERS if any({*pair} <= cells for cells in top)]
+    if not named and not is_workbook(path):
+        yield from _without_header(path)
+        return
+    sides = named[0] if named else _SIDES
+    for header, rows in read_tables(path, sides, prose=True):
         names = [dict(zip(sides, _SIDES, strict=True)).get(name, name) for name in header]
         for line, row in rows:
-            if [*map(column_name, row)] != header:  # a header, repeated
-                yield line, dict(zip(names, map(unguarded, row), strict=False))
+            yield line, dict(zip(names, map(unguarded, row), strict=False))
 
 
 def _without_header(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
@@ -66,4 +60,4 @@ def _without_header(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
             if len(cells) not in (2, 3):
                 advice = "give the file a header with source and target, or put one tab between the two"
                 raise InputError.at(path, line, f"the row has {len(cells)} tab-separated cells; {advice}")
-            yield line, dict(zip((*_SIDES, "case"), cells, strict=False))
+            yield line, dict(zip((*_SIDES, "case"), map(unquoted, cells), strict=False))

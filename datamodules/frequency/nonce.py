@@ -13,7 +13,7 @@ from datamodules.errors import InputError, require_at_least
 from datamodules.files import sha256
 from datamodules.sources import locate
 from datamodules.suites.suite import MAX_PAIRS, Suite, tidy
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 
 NAME = "wei"
 SAMPLE_SIZE = 10_000

@@ -10,7 +10,7 @@ from datamodules.errors import InputError
 from datamodules.files import read_lines, writing_text
 from datamodules.frequency.interventions import Interventions
 from datamodules.sequences import TypeTable
-from datamodules.tables.delimited import read_delimited
+from datamodules.tables.reading import read_table
 from datamodules.text.reading import read_text
 from datamodules.treebanks.files import file_format
 
@@ -29,7 +29,7 @@ def rewrite(source: Path, target: Path, plan: Interventions, seed: int) -> pd.Da
     kept = set(lines[rows].tolist())
     with writing_text(target) as file:
         if is_table:
-            header, cells = read_delimited(source, COLUMNS)
+            header, cells = read_table(source, COLUMNS)
             writer = csv.writer(file, delimiter="\t", lineterminator="\n")
             writer.writerow(header)
             writer.writerows(row for line, row in cells if line in kept)

@@ -153,7 +153,7 @@ class MemorizationDataModule(SentenceDataModule):
 
     def _read(self, tokenizer: Any, lowercase: bool) -> dict[str, Any]:
         code = code_version(
-            "files.py", "sequences.py", "text/reading.py", "mining/reading.py", "memorization/streams.py"
+            "*files.py", "sequences.py", "text/reading.py", "mining/reading.py", "memorization/streams.py"
         )
         key = digest(
             list(self.hashes.values()), list(self._layouts.values()), tokenizer, lowercase, code, version("spacy")

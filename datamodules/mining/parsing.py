@@ -49,7 +49,10 @@ class Miner:
     def harvest(self, paragraphs: Iterable[str], rules: Rules) -> Harvest:
         harvest, texts = Harvest(), (text for each in paragraphs for text in self.sentences(each))
         while some := list(islice(texts, _SENTENCES_AT_ONCE)):
-            documents = (self.pipeline.make_doc(text) for text in some if text.count(" ") < rules.max_words)
+            fitting = (
+                text for text in some if text.count(" ") < rules.max_words and len(text) <= self.pipeline.max_length
+            )
+            documents = map(self.pipeline.make_doc, fitting)
             short = [each for each in documents if len(each) <= rules.max_words]
             harvest.too_long += len(some) - len(short)
             self._add(short, harvest, rules)

@@ -1,6 +1,5 @@
 """The user's files as a stream of paragraphs, or of gold trees."""
 
-import json
 import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +10,8 @@ from typing import Literal
 from datamodules.agreement.corpus import PENN_TAGS
 from datamodules.agreement.rows import Parsed
 from datamodules.errors import InputError
-from datamodules.files import read_lines, visible_files
+from datamodules.files import ending, read_lines, visible_files
+from datamodules.json_files import read_json_lines
 from datamodules.sources import locate
 from datamodules.treebanks.annotated import Annotated
 from datamodules.treebanks.conllu_format import read_conllu
@@ -63,7 +63,7 @@ def paragraphs(path: Path, layout: Layout) -> Iterator[str]:
     if layout == "WikiExtractor":
         lines = (line for line in lines if not line.startswith(("<doc ", "</doc>")))
     elif layout == "JSON lines":
-        lines = _json_texts(path, lines)
+        lines = _json_texts(path)
     elif layout == "wrapped text":
         lines = _unwrapped(lines)
     return (" ".join(words) for line in lines if (words := _RESIDUE.sub(r"\1", line).split()))
@@ -79,13 +79,12 @@ def gold_trees(path: Path) -> Iterator[Parsed]:
         yield Parsed(words, tags, sentence.heads, [str(relation).lower() for relation in relations])
 
 
-def _json_texts(path: Path, lines: Iterable[str]) -> Iterator[str]:
+def _json_texts(path: Path) -> Iterator[str]:
     """WikiExtractor's --json."""
-    for number, line in enumerate(lines, 1):
-        try:
-            yield from json.loads(line)["text"].splitlines() if line.strip() else ()
-        except ValueError, KeyError, TypeError, AttributeError, RecursionError:
-            raise InputError.at(path, number, 'the line is no JSON object with a "text"') from None
+    for line, record in read_json_lines(path):
+        if not isinstance(record, dict) or not isinstance(record.get("text"), str):
+            raise InputError.at(path, line, 'the line is no JSON object with a "text"')
+        yield from record["text"].splitlines()
 
 
 def _in_folder(folder: Path) -> dict[Path, Layout]:
@@ -104,8 +103,10 @@ def _layout(path: Path) -> Layout:
     if (kind := file_format(path)) == "conllu":
         return CONLLU
     top = [_RESIDUE.sub(r"\1", line).strip() for line in islice(read_lines(path), _LINES_LOOKED_AT) if line.strip()]
-    if top and top[0].startswith(("<doc ", '{"')):
-        return "WikiExtractor" if top[0].startswith("<") else "JSON lines"
+    if top and top[0].startswith("<doc "):
+        return "WikiExtractor"
+    if ending(path) in (".json", ".jsonl") or (top and top[0].startswith(('{"', '[{"'))):
+        return "JSON lines"
     if kind != "text":
         raise InputError(f"{path}: this is {'a table' if kind == 'table' else 'bracketed trees'}, not text or CoNLL-U")
     return "wrapped text" if top and _is_wrapped(top) else "lines"

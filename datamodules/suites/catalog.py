@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.files import sha256
+from datamodules.files import ending, sha256
 from datamodules.frequency import nonce
 from datamodules.sources import locate, registry
 from datamodules.suites import marvin_linzen, natural_sets, pair_tables
@@ -89,12 +89,8 @@ def _locate(text: str) -> Path:
         raise InputError(f"{text}: no such file or folder, and no suite of that name ({', '.join(NAMES)})") from None
 
 
-def _suffix(path: Path) -> str:
-    return Path(path.name.lower().removesuffix(".gz")).suffix
-
-
 def _read(path: Path, knows: Knows | None) -> Suite:
-    suffix = _suffix(path)
+    suffix = ending(path)
     if suffix in (".text", ".eval"):
         return _read(path.with_suffix(".gold"), knows)
     if suffix in _TEMPLATES:
@@ -119,14 +115,12 @@ def _files(folder: Path) -> list[Path]:
             file
             for file in sorted((folder / place).glob("[!.~]*"))
             if file.is_file()
-            and _suffix(file) in (*_READERS, *_TEMPLATES)
+            and ending(file) in (*_READERS, *_TEMPLATES)
             and file.stem.lower() not in ("readme", "license", "licence", "requirements")
             and not (file.suffix == ".gold" and file.with_suffix(".tab").exists())  # the same items
         ]
         if files:
-            others = [
-                each.name for each in (folder / place).glob("[!.~]*") if each.is_dir() or _suffix(each) in _SHEETS
-            ]
+            others = [each.name for each in (folder / place).glob("[!.~]*") if each.is_dir() or ending(each) in _SHEETS]
             if others:
                 log.warning(f"{folder}: passed over, as folders or in formats that are not read: {', '.join(others)}")
             order = [*marvin_linzen.CONSTRUCTIONS.values()]

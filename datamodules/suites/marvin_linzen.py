@@ -9,9 +9,10 @@ import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.files import read_lines
-from datamodules.suites.suite import MAX_PAIRS, Suite, tidy
+from datamodules.suites.suite import MAX_PAIRS, MAX_SUITE_CHARACTERS, Suite, tidy
 from datamodules.suites.template_files import shipped_templates
 from datamodules.suites.templates import BREAKDOWNS
+from datamodules.tables.delimited import unquoted
 
 GENERATED = "marvin-linzen-frequent"
 
@@ -34,7 +35,8 @@ CONSTRUCTIONS = {
     "npi_across": "npi-across-relative",
 }
 _NPI_VARIANTS = ("intrusive", "unlicensed")  # a triple's second and third sentence
-_CLAMS_LINE = re.compile(r"\s*(true|false)\t(.*)", re.IGNORECASE)
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_CLAMS_LINE = re.compile(r"\s*(true|false) *\t(.*)", re.IGNORECASE)
 
 
 class _PlainDataOnly(pickle.Unpickler):
@@ -78,14 +80,17 @@ def read_clams(path: Path) -> Suite:
             continue
         if not (match := _CLAMS_LINE.match(text)):
             raise InputError.at(path, line, "expected True or False, a tab, and a sentence")
+        if "\t" in (sentence := match[2].strip()):
+            raise InputError.at(path, line, "expected two columns: True or False, and a sentence")
+        sentence = tidy(unquoted(sentence))
         if match[1].lower() == "false":
             if not rows and not unpaired:
                 raise InputError.at(path, line, "a False line comes before any True line")
-            rows.append((good, tidy(match[2]), *labels, line))
+            rows.append((good, sentence, *labels, line))
             unpaired = 0
         else:
             rows += [(good, "", *labels, unpaired)] * bool(unpaired)
-            good, unpaired = tidy(match[2]), line
+            good, unpaired = sentence, line
     rows += [(good, "", *labels, unpaired)] * bool(unpaired)
     items = pd.DataFrame(rows, columns=["good", "bad", "construction", "variant", "line"])
     return Suite(path.stem, items, [("construction",), ("construction", "variant")], "construction", about_verbs=True)
@@ -115,4 +120,10 @@ def _unpickle(path: Path) -> dict[str, list[tuple[str, ...]]]:
             raise shape
         if not isinstance(key, str) or not all(isinstance(text, str) for each in tuples for text in each):
             raise shape
+    texts = [text for tuples in content.values() for each in tuples for text in each]
+    # A pickle can repeat a long text in a few bytes.
+    if sum(map(len, texts)) > MAX_SUITE_CHARACTERS:
+        raise InputError(f"{path}: a suite may have {MAX_SUITE_CHARACTERS:,} characters")
+    if any(not text.isascii() and _SURROGATE.search(text) for text in texts):
+        raise InputError(f"{path}: the text holds half of a surrogate pair, which is no character")
     return content

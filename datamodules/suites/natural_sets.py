@@ -7,7 +7,7 @@ import pandas as pd
 from datamodules.errors import InputError
 from datamodules.files import read_lines
 from datamodules.suites.suite import Suite
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 
 _TAB_COLUMNS = ("class", "form", "prefix", "sent", "len_prefix", "type", "pattern", "n_attr", "correct_number")
 
@@ -59,7 +59,7 @@ def read_gold(path: Path) -> Suite:
 
 def _both_forms(path: Path, line: int, sentence: str, place: str, right: str, wrong: str) -> dict[str, str]:
     words = sentence.strip().removesuffix("<eos>").split()
-    if not place.strip().isdecimal() or int(place) >= len(words):
+    if not place.strip().isdecimal() or len(place) > 9 or int(place) >= len(words):
         raise InputError.at(path, line, f"the target's place, {place}, is not among the sentence's {len(words)} words")
     before, after = words[: int(place)], words[int(place) + 1 :]
     return {"good": " ".join([*before, right.strip(), *after]), "bad": " ".join([*before, wrong.strip(), *after])}

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.json_files import read_json_lines
 from datamodules.suites.suite import MAX_LEVELS, MAX_PAIRS, Suite, tidy
 from datamodules.tables.delimited import read_delimited
-from datamodules.tables.header import Rows, column_name, unguarded
+from datamodules.tables.header import Rows, column_name, require_distinct, unguarded
 from datamodules.tables.workbooks import read_sheets
 
 log = logging.getLogger(__name__)
@@ -22,6 +22,9 @@ MAX_COLUMNS = 200
 _SENTENCES = ("good", "bad")
 _JUDGEMENT = re.compile(r"[*?#%]* ?")
 _STARRED_WORD = re.compile(r"(?<= )\*(?=\w)")
+_SPREADSHEET_ERROR = re.compile(r"#(NAME\?|REF!|VALUE!|N/A|DIV/0!|NUM!|NULL!|SPILL!|ERROR!)|Err:\d{3}")
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
+_QUOTES = (("'", "\u2019"), ('"', "\u201c"))  # as typed, and as a word processor replaces them
 _BLIMP = {"sentence_good": "good", "sentence_bad": "bad", "uid": "paradigm", "linguistics_term": "phenomenon"}
 # Columns of the output. A user's column of such a name is kept as input_NAME.
 _TAKEN = (
@@ -77,23 +80,15 @@ def own_breakdowns(items: pd.DataFrame) -> list[tuple[str, ...]]:
 
 def _records(path: str | Path, header: list[str], rows: Rows) -> Iterator[Record]:
     names = [_free_name(name or f"column_{place}") for place, name in enumerate(header, 1)]
-    if len(set(names)) < len(names):
-        raise InputError(f"{path}: the header names the column {max(names, key=names.count)} twice")
+    require_distinct(path, names)
     for line, row in rows:
-        if row[0].strip().lower() != header[0] or [column_name(cell) for cell in row] != header:  # a header, repeated
-            cells = zip(names, header, row + [""] * len(names), strict=False)
-            yield line, {name: unguarded(cell) for name, given, cell in cells if given or cell.strip()}
+        cells = zip(names, header, row + [""] * len(names), strict=False)
+        yield line, {name: unguarded(cell) for name, given, cell in cells if given or cell.strip()}
 
 
 def _json_records(path: Path) -> Iterator[Record]:
     names: dict[str, str] = {}
-    for line, text in enumerate(read_lines(path), 1):
-        if not text.strip():
-            continue
-        try:
-            record = json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError.at(path, line, f"this is not a line of JSON ({getattr(error, 'msg', error)})") from None
+    for line, record in read_json_lines(path):
         if not isinstance(record, dict):
             raise InputError.at(path, line, 'each line must be an object, such as {"good": "...", "bad": "..."}')
         names |= {key: _free_name(column_name(key)) for key in record.keys() - names.keys()}
@@ -122,6 +117,14 @@ def _suite(name: str, path: str | Path, records: Iterable[Record]) -> Suite:
             raise InputError.at(path, line, f"a suite may have {MAX_PAIRS:,} pairs and {MAX_COLUMNS} columns")
         rows.append({column: tidy(text) for column, text in record.items()})
         lines.append(line)
+        if broken := [name for name in _SENTENCES if _SPREADSHEET_ERROR.fullmatch(rows[-1].get(name, ""))]:
+            cause = f"{broken[0]} is {rows[-1][broken[0]]}, a spreadsheet's error; type the sentence again, as text"
+            raise InputError.at(path, line, cause)
+    if uneven := [line for line, row in zip(lines, rows, strict=True) if _is_typed_unevenly(row)]:
+        log.warning(
+            f"{path}, line {uneven[0]}: the two sentences also differ in an invisible character, or in straight and "
+            f"curly quotes, which can decide their scores; {len(uneven):,} pairs are like that"
+        )
     if marked := sum(map(_drop_judgement_marks, rows)):
         log.warning(f"{path}: judgement marks such as * are no part of a sentence; {marked:,} pairs lose theirs")
     if not rows:
@@ -131,6 +134,15 @@ def _suite(name: str, path: str | Path, records: Iterable[Record]) -> Suite:
     except UnicodeEncodeError:
         raise InputError(f"{path}: the text holds half of a surrogate pair, which is no character") from None
     return Suite(name, items, own_breakdowns(items))
+
+
+def _is_typed_unevenly(row: dict[str, str]) -> bool:
+    good, bad = row.get("good", ""), row.get("bad", "")
+    if not good or not bad or ((both := good + bad).isascii() and both.isprintable()):
+        return False
+    return _INVISIBLE.findall(good) != _INVISIBLE.findall(bad) or any(
+        (plain in good) != (plain in bad) and (curly in good) != (curly in bad) for plain, curly in _QUOTES
+    )
 
 
 def _drop_judgement_marks(row: dict[str, str]) -> bool:

@@ -11,6 +11,7 @@ from datamodules.cache import digest
 from datamodules.suites.formulas import Formula
 
 MAX_PAIRS = 2_000_000
+MAX_SUITE_CHARACTERS = 500_000_000  # in all sentences
 MAX_LEVELS = 200  # a column with more values is carried along, but is no breakdown
 
 Breakdown = tuple[str, ...]  # the columns that it narrows at once

@@ -1,25 +1,22 @@
 """Reads test suites in SyntaxGym's JSON format (Gauthier et al. 2020)."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines
+from datamodules.files import read_whole
+from datamodules.json_files import parse_json
 from datamodules.suites.formulas import Formula
 from datamodules.suites.suite import RegionItem, RegionSuite, tidy
+
+MAX_CHARACTERS = 100_000_000
 
 
 def read_syntaxgym(path: Path) -> RegionSuite:
     """One file. SyntaxGym calls it a suite; here it is a `paradigm`, since several make up a suite."""
-    try:
-        content = json.loads("".join(read_lines(path)))
-    except json.JSONDecodeError as error:
-        raise InputError.at(path, error.lineno, f"this is not JSON ({error.msg})") from None
-    except RecursionError:
-        raise InputError(f"{path}: the JSON is nested too deeply") from None
+    content = parse_json(path, read_whole(path, MAX_CHARACTERS))
     try:
         if (metric := content.get("meta", {}).get("metric", "sum")) != "sum":
             raise InputError(f'the metric is {metric!r}, but only "sum" is supported')
@@ -31,18 +28,24 @@ def read_syntaxgym(path: Path) -> RegionSuite:
         numbers = [str(item["item_number"]) for item in content["items"]]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (KeyError, TypeError, AttributeError, ValueError) as error:
+    except (KeyError, TypeError, AttributeError, ValueError, OverflowError) as error:
         cause = f"it lacks the key {error}" if isinstance(error, KeyError) else "it is shaped otherwise"
         raise InputError(f"{path}: this is no SyntaxGym suite: {cause}. Pairs in JSON go in a .jsonl file") from None
     items = pd.DataFrame({"paradigm": path.stem, "item_number": numbers})
     return RegionSuite(path.stem, items, [("paradigm",)], "paradigm", regions=regions)
 
 
+def _number(value: Any) -> int:
+    if not float(value).is_integer():
+        raise InputError(f"a region's number is {value!r}, which is not whole")
+    return int(value)
+
+
 def _item(item: dict[str, Any], predictions: tuple[Formula, ...]) -> RegionItem:
     name, conditions = f"item {item['item_number']}", {}
     for condition in item["conditions"]:
         label, listed = condition["condition_name"].strip(), condition["regions"]
-        regions = dict(sorted((int(region["region_number"]), tidy(region["content"])) for region in listed))
+        regions = dict(sorted((_number(region["region_number"]), tidy(region["content"])) for region in listed))
         if label in conditions or len(regions) < len(listed):
             raise InputError(f"{name} has the condition {label}, or a region of it, twice")
         conditions[label] = regions

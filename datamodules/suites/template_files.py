@@ -23,17 +23,8 @@ _KEYS = ("extends", "words", "templates", "phenomena", "size", "seed", "sentence
 class _TextLoader(yaml.BaseLoader):
     """Every value stays text, so that the words "no" and "on" do not turn into truth values."""
 
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if not isinstance(key.value, str) or key.value.lower() in seen:
-                problem = f"the key {key.value} comes twice" if isinstance(key.value, str) else "expected a name"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(key.value.lower())
-        return super().construct_mapping(node, deep)
-
     def compose_node(self, parent: Any, index: Any) -> Any:
-        if self.check_event(yaml.AliasEvent):  # aliases let a small file stand for an enormous one
+        if self.check_event(yaml.AliasEvent):
             problem = "text that starts with * must be put in quotes; aliases are not read"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.peek_event().start_mark)
         return super().compose_node(parent, index)

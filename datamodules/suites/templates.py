@@ -6,12 +6,13 @@ import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
+from statistics import fmean
 
 import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.suites.slots import Numbers, Template
-from datamodules.suites.suite import MAX_PAIRS, Suite
+from datamodules.suites.suite import MAX_PAIRS, MAX_SUITE_CHARACTERS, Suite
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +83,8 @@ class TemplateSet:
         )
 
     def generate(self) -> Suite:
-        self._check()
+        self._check_entries()
+        self._check_size()
         good, bad, counts = list[str](), list[str](), []
         for each in self.templates:
             names, choices = self._choices(each)
@@ -101,25 +103,38 @@ class TemplateSet:
         labels = {"phenomenon": self.phenomena.get(each.construction), "construction": each.construction}
         return labels | {"variant": each.variant or None} | each.template.describe(numbers)
 
-    def _check(self) -> None:
+    def _check_entries(self) -> None:
         slots = [slot for each in self.templates for slot in each.template.slots]
         for name in {slot.words for slot in slots}:
             most = max(2, *(slot.form + 1 for slot in slots if slot.words == name))
             if wrong := [e for e in self.words[name] if len(e) > most and any(" " in form for form in e)]:
                 raise InputError(f"{self.name}: {'/'.join(wrong[0])!r} in the list {name} looks like several entries")
-        total = 0
         for each in self.templates:
             where, template = f"{self.name}, template {each.construction}", each.template
-            if not (count := self._count(template)):
+            if not self._count(template):
                 raise InputError(f"{where}: a word list has fewer entries than the template has slots for it")
             for slot in template.slots:
                 needed = template.forms_needed(slot)
                 if short := [entry for entry in self.words[slot.words] if len(entry) < needed]:
                     cause = f"{{{slot.name}}} needs {needed} forms, as in dog/dogs, but has {'/'.join(short[0])!r}"
                     raise InputError(f"{where}: {cause}")
-            total += min(count, self.size or count) * len(list(template.conditions()))
-            if total > MAX_PAIRS:
+
+    def _check_size(self) -> None:
+        """Before anything is made. Each slot counts as the mean of its entries' longest forms."""
+        widths = {
+            name: fmean(max(map(len, each)) for each in entries) for name, entries in self.words.items() if entries
+        }
+        pairs, characters = 0, 0.0
+        for template in (each.template for each in self.templates):
+            count = self._count(template)
+            count = min(count, self.size or count) * len(list(template.conditions()))
+            if (pairs := pairs + count) > MAX_PAIRS:
                 raise InputError(f"{self.name}: the templates make more than {MAX_PAIRS:,} pairs; set a smaller size")
+            parts = template.good + template.bad
+            characters += count * sum(len(part) if isinstance(part, str) else widths[part.words] for part in parts)
+            if characters > MAX_SUITE_CHARACTERS:
+                cause = f"the templates make more than {MAX_SUITE_CHARACTERS:,} characters; set a smaller size"
+                raise InputError(f"{self.name}: {cause}")
 
     def _count(self, template: Template) -> int:
         return math.prod(math.perm(len(self.words[words]), len(names)) for words, names in _by_list(template).items())

@@ -4,7 +4,7 @@ import os
 
 from datamodules.errors import InputError
 from datamodules.sources import locate
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 
 Verb = tuple[str, str]  # singular, plural
 

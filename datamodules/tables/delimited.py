@@ -4,26 +4,17 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from operator import itemgetter
 from pathlib import Path
 
 from datamodules.errors import InputError
 from datamodules.files import MAX_LINE_CHARACTERS, read_lines
-from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header, misfit
+from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name, filled_rows, find_header
+
+MAX_HEADER_CHARACTERS = 100_000
 
 _SEPARATORS = "\t,;|"
 _LONE_QUOTE = re.compile(r'(?<![^\t])"(?=\t|$)')
-
-
-def read_columns(path: Path, columns: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
-    """Yields each row's line number and its cells under two or more `columns`."""
-    header, rows = read_delimited(path, columns)
-    places = [header.index(column) for column in columns]
-    pick, needed = itemgetter(*places), max(places) + 1
-    for line, row in rows:
-        if len(row) < needed:
-            raise misfit(path, line, row, header)
-        yield line, pick(row)
+_QUOTED = re.compile(r'"(?! )((?:[^"]|"")*+)"')  # in tokenised text a quotation mark has a space after it
 
 
 def read_delimited(
@@ -39,20 +30,31 @@ def read_delimited(
     top = list(islice(lines, HEADER_WITHIN_LINES))
     if not any(line.strip() for line in top):
         raise InputError.at(path, 1, "the file is empty")
-    splits = [
-        (number, line[:100_000].split(separator)) for number, line in enumerate(top, 1) for separator in _SEPARATORS
-    ]
+    splits = [(number, _cells(line, separator)) for number, line in enumerate(top, 1) for separator in _SEPARATORS]
     best = find_header(path, splits, columns)
     header_line, separator = splits[best][0], _SEPARATORS[best % len(_SEPARATORS)]
-    cells = next(
-        csv.reader([top[header_line - 1]], delimiter=separator, skipinitialspace=True)
-    )  # another name may hold the separator
-    header = [column_name(cell) for cell in cells]
+    if len(top[header_line - 1]) > MAX_HEADER_CHARACTERS:
+        raise InputError.at(path, header_line, f"the header exceeds {MAX_HEADER_CHARACTERS:,} characters")
+    header = [column_name(cell) for cell in splits[best][1]]
     places = [header.index(column) for column in columns if prose]
     body: Iterator[str] = chain(top[header_line:], lines)
     if lone_quotes and separator == "\t":
         body = (_LONE_QUOTE.sub('""""', line) for line in body)
     return header, filled_rows(path, _parse(path, body, separator, header_line, places), header)
+
+
+def first_rows(path: Path) -> list[list[str]]:
+    """The lines among which a header may be, each cut at every separator in turn."""
+    return [_cells(line, each) for line in islice(read_lines(path), HEADER_WITHIN_LINES) for each in _SEPARATORS]
+
+
+def unquoted(cell: str) -> str:
+    """Without the quotes that a spreadsheet puts around a cell, for the formats that have no quoting of their own."""
+    return found[1].replace('""', '"') if (found := _QUOTED.fullmatch(cell)) else cell
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line[:MAX_HEADER_CHARACTERS]], delimiter=separator, skipinitialspace=True))
 
 
 def _parse(path: Path, lines: Iterator[str], separator: str, lines_before: int, places: list[int]) -> Rows:

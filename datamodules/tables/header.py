@@ -1,7 +1,9 @@
 """Finds a table's header among its first rows, and holds the other rows to it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from datamodules.errors import InputError
@@ -29,14 +31,25 @@ def find_header(path: str | Path, rows: list[tuple[int, list[str]]], columns: Se
     return best
 
 
+def require_distinct(path: str | Path, names: Sequence[str]) -> None:
+    if repeated := [name for name, count in Counter(names).items() if name and count > 1]:
+        raise InputError(f"{path}: the header names the column {repeated[0]} twice")
+
+
 def filled_rows(path: str | Path, rows: Rows, header: list[str]) -> Rows:
-    """The rows that hold anything. One that reaches past the header is refused."""
-    width = len(header)
+    """The rows that hold anything but the header again. One that reaches past the header is refused."""
+    width, probe = len(header), header.index(name := max(header, key=len))
     for line, row in rows:
         if (row and row[0].strip()) or any(cell.strip() for cell in row):
             if len(row) > width and "".join(row[width:]).strip():
                 raise misfit(path, line, row, header)
-            yield line, row
+            # Most rows are told from the header by one letter.
+            if len(row) <= probe or row[probe].lstrip()[:1].lower() != name[0] or not _is_header(row, header):
+                yield line, row
+
+
+def _is_header(row: list[str], header: list[str]) -> bool:
+    return all(column_name(cell) == name for cell, name in zip_longest(row, header, fillvalue=""))
 
 
 def misfit(path: str | Path, line: int, row: list[str], header: list[str]) -> InputError:

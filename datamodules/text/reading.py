@@ -1,5 +1,6 @@
 """Reads plain text into sequences of word ids."""
 
+import re
 from collections.abc import Callable
 from functools import cache
 from itertools import islice
@@ -15,6 +16,8 @@ from datamodules.files import read_lines
 from datamodules.sequences import Array, Sequences, TypeTable
 
 Tokenizer = Literal["english", "whitespace"]
+
+MAX_CUT_CHARACTERS = 1000  # between two spaces
 
 _LINES_AT_ONCE = 10_000
 _STOPS = (".", "!", "?")
@@ -52,5 +55,12 @@ def english_tokenizer(at_hyphens: bool = True) -> Callable[[str], list[str]]:
     tokenizer: Any = English().tokenizer
     if not at_hyphens:
         tokenizer.infix_finditer = None
+    keep_long_runs_whole(tokenizer)
     tokenizer.add_special_case("<unk>", [{"ORTH": "<unk>"}])
     return lambda line: [token.text for token in tokenizer(" ".join(line.split()))]
+
+
+def keep_long_runs_whole(tokenizer: Any) -> None:
+    """spaCy takes marks off a word's ends one by one, in a time that grows with the square of their number."""
+    if getattr(tokenizer, "token_match", True) is None:  # a pipeline's own rule stays
+        tokenizer.token_match = re.compile(f".{{{MAX_CUT_CHARACTERS + 1}}}").match

@@ -11,7 +11,10 @@ from conllu.parser import DEFAULT_FIELDS, parse_dict_value, parse_id_value
 
 from datamodules.errors import InputError
 from datamodules.sequences import MAX_WORDS
+from datamodules.tables.delimited import unquoted
 from datamodules.treebanks.annotated import Annotated
+
+MAX_FEATURES = 1000  # distinct keys of FEATS, or of MISC, in one sentence
 
 _COMMENT = re.compile(r"#\s*(sent_id|global\.columns)\s*=\s*(.*)", re.IGNORECASE)
 _NO_LABELS = ("id", "form", "head", "deps", "lemma")
@@ -25,7 +28,7 @@ def read_conllu(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
     fields: Sequence[str] = DEFAULT_FIELDS
     rows: list[list[str]] = []
     start, identifier, announced = 0, "", ""
-    for number, line in enumerate(map(str.strip, lines), 1):
+    for number, line in enumerate(_plain_lines(lines), 1):
         if comment := _COMMENT.match(line):
             if comment[1].lower() == "sent_id":
                 announced = comment[2]
@@ -51,6 +54,14 @@ def read_conllu(path: Path, lines: Iterable[str]) -> Iterator[Annotated]:
         yield _sentence(path, start, identifier, fields, rows)
 
 
+def _plain_lines(lines: Iterable[str]) -> Iterator[str]:
+    """A spreadsheet pads comments with tabs. In such a file, quotes around a cell are the spreadsheet's too."""
+    is_padded = False
+    for line in lines:
+        is_padded = is_padded or line.endswith("\t\t\t\n")
+        yield "\t".join(map(unquoted, line.strip().split("\t"))) if is_padded else line.strip()
+
+
 def _word_number(path: Path, line: int, cells: list[str], fields: Sequence[str]) -> int | None:
     if len(cells) != len(fields):
         cause = f"the line has {len(cells)} columns between tabs, not {len(fields)}; a comment must start with #"
@@ -69,6 +80,8 @@ def _sentence(path: Path, line: int, identifier: str, fields: Sequence[str], row
     labels: dict[str, Sequence[str | None]] = {}
     for name, cells in columns.items():
         if name in ("feats", "misc"):
+            if len({key for cell in cells for key in _features(cell)}) > MAX_FEATURES:
+                raise InputError.at(path, line, f"the sentence has more than {MAX_FEATURES:,} keys in {name.upper()}")
             labels |= feature_columns(name, cells)
         elif name not in _NO_LABELS:
             labels[name] = [None if cell in ("", "_") else cell for cell in cells]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from datamodules.errors import InputError
-from datamodules.files import read_lines, visible_files
+from datamodules.files import ending, read_lines, visible_files
 from datamodules.splits import part_named
 from datamodules.treebanks.treebank import Part
 
@@ -34,7 +34,7 @@ def treebank_files(path: Path) -> dict[Path, Format]:
     files = {
         file: file_format(file)
         for file in visible_files(path)
-        if _suffix(file) in (*_SUFFIXES, *_BY_CONTENT) and not _NO_DATA.match(file.name)
+        if ending(file) in (*_SUFFIXES, *_BY_CONTENT) and not _NO_DATA.match(file.name)
     }
     if not files:
         raise InputError(f"{path}: the folder has no file that ends in {', '.join([*_SUFFIXES, *_BY_CONTENT])}")
@@ -52,17 +52,13 @@ def parts_of(files: list[Path], root: Path) -> list[Part]:
 
 
 def stem(file: Path) -> str:
-    return file.name[: file.name.lower().rindex(_suffix(file))]
-
-
-def _suffix(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
+    return file.name[: file.name.lower().rindex(ending(file))]
 
 
 def file_format(file: Path) -> Format:
     """Labels in a file called .txt must not be taken for prose."""
-    if _suffix(file) in _SUFFIXES:
-        return _SUFFIXES[_suffix(file)]
+    if ending(file) in _SUFFIXES:
+        return _SUFFIXES[ending(file)]
     top = list(islice(read_lines(file), 200))
     if _SIGNS["table"].match(next((line[:1000] for line in top if "\t" in line), "")):
         return "table"
@@ -71,4 +67,4 @@ def file_format(file: Path) -> Format:
             if sign.match(line[:1000]):
                 return kind
     filled = [line.strip() for line in top if line.strip()]
-    return "table" if _suffix(file) == ".tsv" or 2 * sum("\t" in line for line in filled) > len(filled) else "text"
+    return "table" if ending(file) == ".tsv" or 2 * sum("\t" in line for line in filled) > len(filled) else "text"

@@ -6,6 +6,7 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
+from datamodules.archives import open_gzip
 from datamodules.errors import InputError
 from datamodules.treebanks.annotated import ANCESTORS, Annotated
 from datamodules.treebanks.brackets import parse_tree
@@ -21,12 +22,13 @@ class Skeletons:
     def __init__(self, archive: Path) -> None:
         self.archive, self.texts = archive, dict[str, str]()
         try:
-            with tarfile.open(archive, "r|gz") as members:
+            with open_gzip(archive) as unpacked, tarfile.open(fileobj=unpacked, mode="r|") as members:
                 for member in members:
-                    if (name := _MEMBER.fullmatch(member.name)) and (file := members.extractfile(member)):
+                    name = _MEMBER.fullmatch(member.name)
+                    if name and member.isfile() and not member.issparse() and (file := members.extractfile(member)):
                         for text in filter(str.strip, re.split(r"\n\s*\n", file.read().decode())):
                             self.texts[f"{name[1]}-{name[2]}-{int(text.split()[_SENTENCE]) + 1:04}"] = text.strip()
-        except (tarfile.TarError, OSError, EOFError, ValueError, zlib.error) as error:
+        except (tarfile.TarError, OSError, EOFError, ValueError, IndexError, zlib.error) as error:
             raise InputError(f"{archive}: the archive is damaged ({error})") from None
         if not self.texts:
             raise InputError(f"{archive}: the archive has no data/google/ewt")

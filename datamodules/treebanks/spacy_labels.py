@@ -8,6 +8,7 @@ from tqdm.auto import tqdm
 lazy import spacy
 
 from datamodules.errors import InputError
+from datamodules.text.reading import keep_long_runs_whole
 from datamodules.treebanks.annotated import Annotated
 from datamodules.treebanks.conllu_format import feature_columns
 
@@ -25,6 +26,7 @@ def load_pipeline(name: str) -> Any:
         ) from None
     if "parser" not in pipeline.pipe_names:
         raise InputError(f"the spaCy pipeline {name} has no parser")
+    keep_long_runs_whole(pipeline.tokenizer)
     return pipeline
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from datamodules.errors import InputError
-from datamodules.tables.delimited import read_delimited
-from datamodules.tables.header import Rows
-from datamodules.tables.workbooks import read_sheets
+from datamodules.sequences import MAX_WORDS
+from datamodules.tables.header import Rows, require_distinct
+from datamodules.tables.reading import read_tables
 from datamodules.treebanks.annotated import Annotated
 
 _NEEDED = ("sentence", "word")
@@ -16,14 +16,8 @@ _SPELLINGS = {"great_grandparent": "great-grandparent"}
 
 def read_word_table(path: Path) -> Iterator[Annotated]:
     """`sentence` names each word's sentence, or is empty after its first word. `head` gives arcs; the rest, labels."""
-    is_workbook = path.suffix.lower() == ".xlsx"
-    for header, rows in (
-        read_sheets(path, _NEEDED).values()
-        if is_workbook
-        else [read_delimited(path, _NEEDED, prose=True, lone_quotes=True)]
-    ):
-        if repeated := [name for name in header if name and header.count(name) > 1]:
-            raise InputError(f"{path}: the header names the column {repeated[0]} twice")
+    for header, rows in read_tables(path, _NEEDED, prose=True, lone_quotes=True):
+        require_distinct(path, header)
         for line, identifier, own in _sentences(path, header, rows):
             columns = {_SPELLINGS.get(name, name): cells for name, *cells in zip(header, *own, strict=True) if name}
             words, heads, _ = columns.pop("word"), columns.pop("head", []), columns.pop("sentence")
@@ -46,6 +40,8 @@ def _sentences(path: Path, header: list[str], rows: Rows) -> Iterator[tuple[int,
                 raise InputError.at(path, line, cause)
         if not identifier:
             raise InputError.at(path, line, "the first word has no sentence")
+        if len(own) == MAX_WORDS:
+            raise InputError.at(path, starts[identifier], f"the sentence has more than {MAX_WORDS:,} words")
         own.append(cells)
     if own:
         yield starts[identifier], identifier, own

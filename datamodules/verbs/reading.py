@@ -11,9 +11,8 @@ from typing import NamedTuple
 
 from datamodules.errors import InputError
 from datamodules.files import read_lines
-from datamodules.tables.delimited import read_delimited
 from datamodules.tables.header import HEADER_WITHIN_LINES, Rows, column_name
-from datamodules.tables.workbooks import read_sheets, sheet_tops
+from datamodules.tables.reading import is_workbook, possible_headers, read_tables
 from datamodules.verbs.alphabets import Alphabet, Form, commonest_alphabet, script_of, symbols
 from datamodules.verbs.forms import PAST
 
@@ -147,19 +146,15 @@ def _require_one_script(path: Path, lines: list[int], entries: list[Entry]) -> N
 
 
 def _records(path: Path) -> Iterator[Record]:
-    is_workbook = path.suffix.lower() == ".xlsx"
-    lines = [] if is_workbook else list(islice(read_lines(path), HEADER_WITHIN_LINES))
-    top = sheet_tops(path) if is_workbook else [re.split(r"[\t,;|]", line[:100_000]) for line in lines]
-    if not (needed := next(filter(None, map(_header, top)), None)):
-        if is_workbook:
+    if not (needed := next(filter(None, map(_header, possible_headers(path))), None)):
+        if is_workbook(path):
             raise InputError(f"{path}: no sheet has a header with the columns stem and past")
-        yield from _headerless(path, lines)
+        yield from _headerless(path)
         return
-    for header, rows in read_sheets(path, needed).values() if is_workbook else [read_delimited(path, needed)]:
+    for header, rows in read_tables(path, needed):
         places = _places(header)
         for line, row in rows:
-            if [*map(column_name, row)] != header:  # a header, repeated
-                yield line, {name: row[place].strip() if place < len(row) else "" for name, place in places.items()}
+            yield line, {name: row[place].strip() if place < len(row) else "" for name, place in places.items()}
 
 
 def _places(header: list[str]) -> dict[str, int]:
@@ -175,8 +170,8 @@ def _header(cells: list[str]) -> list[str]:
     return next(([header[places[name]] for name in pair] for pair in pairs if {*pair} <= {*places}), [])
 
 
-def _headerless(path: Path, top: list[str]) -> Iterator[Record]:
-    filled = [line for line in top if line.strip()]
+def _headerless(path: Path) -> Iterator[Record]:
+    filled = [line for line in islice(read_lines(path), HEADER_WITHIN_LINES) if line.strip()]
     if not filled:
         raise InputError.at(path, 1, "the file is empty")
     separator = next((each for each in "\t,;|" if 2 * sum(each in line for line in filled) > len(filled)), " ")

@@ -6,7 +6,7 @@ import pandas as pd
 
 from datamodules.errors import InputError
 from datamodules.sources import locate
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 from datamodules.verbs import dictionary
 from datamodules.verbs.alphabets import Form, alphabet_of, symbols
 

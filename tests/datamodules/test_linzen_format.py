@@ -9,7 +9,7 @@ from datamodules import files
 from datamodules.agreement.linzen_format import COLUMNS, read_linzen
 from datamodules.errors import InputError
 from datamodules.inflection import opposite_verb
-from datamodules.tables.delimited import read_columns
+from datamodules.tables.reading import read_columns
 
 
 def content(corpus):
