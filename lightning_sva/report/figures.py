@@ -1,5 +1,6 @@
 """The look of all figures, and a grid of panels to draw them on."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Literal
@@ -7,7 +8,9 @@ from typing import Any, Literal
 import matplotlib
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import Collection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from lightning_sva.report.wording import BASELINES
 
@@ -16,6 +19,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 MARKERS = "os^Dv<"
 GREY = "#7d868d"
 
+_UNLABELLED = re.compile(r"|_(child|container)\d+|_no_?legend_")  # matplotlib's own names
 _PANEL_INCHES = 2.45, 2.15
 _STYLE: Any = {
     "font.size": 9,
@@ -35,6 +39,15 @@ _STYLE: Any = {
 def house_style() -> AbstractContextManager[None]:
     """Applies while figures are drawn and saved; the user's own matplotlib settings stay as they are."""
     return matplotlib.rc_context(_STYLE)
+
+
+def nth_colour(index: int) -> str:
+    return COLOURS[index % len(COLOURS)]
+
+
+def nth_look(index: int) -> dict[str, Any]:
+    """The `color` and the `marker` of line number `index`."""
+    return {"color": nth_colour(index), "marker": MARKERS[index % len(MARKERS)]}
 
 
 def panel_grid(
@@ -62,18 +75,19 @@ def panel_grid(
 
 def plot_with_band(panel: Axes, x: Any, rows: pd.DataFrame, index: int, label: str, alpha: float = 0.15) -> None:
     """The `value` of the rows, between their `low` and `high`, in the look of line number `index`."""
-    colour = COLOURS[index % len(COLOURS)]
-    panel.plot(x, rows["value"], color=colour, marker=MARKERS[index % len(MARKERS)], label=label)
-    panel.fill_between(x, rows["low"], rows["high"], color=colour, alpha=alpha, linewidth=0)
+    panel.plot(x, rows["value"], label=label, **nth_look(index))
+    panel.fill_between(x, rows["low"], rows["high"], color=nth_colour(index), alpha=alpha, linewidth=0)
 
 
-def add_legend(figure: Figure, columns: int = 6) -> None:
-    """One legend for all panels, with each label once."""
+def add_legend(figure: Figure, columns: int = 6, place: Any = "lower center") -> None:
+    """One legend for all panels, with each label once. matplotlib would leave out those that start with _."""
     entries: dict[str, Any] = {}
     for panel in figure.axes:
-        handles, labels = panel.get_legend_handles_labels()
-        entries |= dict(zip(labels, handles, strict=True))
-    figure.legend(list(entries.values()), list(entries), loc="lower center", ncols=columns, frameon=False)
+        drawn: list[Any] = [each for each in panel.get_children() if isinstance(each, Line2D | Collection)]
+        for handle in drawn + panel.containers:
+            if not _UNLABELLED.fullmatch(label := handle.get_label() or ""):
+                entries[label] = handle
+    figure.legend(list(entries.values()), list(entries), loc=place, ncols=columns, frameon=False)
 
 
 def draw_baselines(panel: Axes, levels: Sequence[str], value: Callable[[str, str], float]) -> None:

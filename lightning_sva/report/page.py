@@ -2,8 +2,9 @@
 
 import base64
 import re
-from dataclasses import dataclass, field
-from itertools import groupby
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from itertools import count, groupby
 from pathlib import Path
 
 import jinja2
@@ -35,7 +36,7 @@ class Table:
     @classmethod
     def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> Table:
         cells = pd.DataFrame(rows).fillna("")
-        groups = [group or str(place) for place, (group, _) in enumerate(cells.columns)]
+        groups = [group or place for place, (group, _) in enumerate(cells.columns)]
         cells = cells.iloc[
             :, sorted(range(len(groups)), key=lambda place: groups.index(groups[place]))
         ]  # a group stays whole
@@ -54,10 +55,11 @@ class Table:
     def to_latex(self) -> str:
         """A booktabs tabular in which every cell stays text."""
         layout = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
-        text: str = self.cells.to_latex(index=False, escape=True, column_format=layout, multicolumn_format="c")
-        # pandas leaves these alone. After a row's end, [ or * would be read as an argument of it.
+        cells = self.cells.map(_on_one_line).rename(columns=_on_one_line)
+        text: str = cells.to_latex(index=False, escape=True, column_format=layout, multicolumn_format="c")
+        # pandas leaves these alone. After a row's end, [ or * would be read as its argument; -- is a ligature.
         text = text.replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
-        return re.sub(r"^(?=[\[*])", "{}", text, flags=re.MULTILINE)
+        return re.sub(r"^(?=[\[*])|(?<=-)(?=-)|(?<=[!?])(?=`)", "{}", text, flags=re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -77,15 +79,21 @@ class Plot:
         return path
 
 
+Block = str | Table | Plot
+
+
 @dataclass(frozen=True)
 class Section:
     title: str
-    blocks: list[str | Table | Plot]
+    blocks: list[Block]
 
 
 @dataclass(frozen=True)
 class Report:
-    """`notices` are what a reader must not miss; `facts` say how the numbers came about."""
+    """`notices` are what a reader must not miss; `facts` say how the numbers came about.
+
+    Empty sections are dropped, and each table and figure gets a name that is its alone and fit for a file.
+    """
 
     title: str
     lead: str
@@ -93,15 +101,30 @@ class Report:
     notices: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        taken: set[tuple[type, str]] = set()
+
+        def named(block: Block) -> Block:
+            if isinstance(block, str):
+                return block
+            names = (file_stem(block.name) + f"-{number}" * (number > 1) for number in count(1))
+            name = next(each for each in names if (type(block), each.lower()) not in taken)
+            taken.add((type(block), name.lower()))
+            return replace(block, name=name)
+
+        sections = [Section(each.title, [*map(named, each.blocks)]) for each in self.sections if each.blocks]
+        object.__setattr__(self, "sections", sections)
+
+    @property
+    def blocks(self) -> list[Block]:
+        return [block for section in self.sections for block in section.blocks]
+
     def to_text(self) -> str:
-        """All but the figures, for a terminal."""
-        blocks = [block for section in self.sections for block in section.blocks if not isinstance(block, Plot)]
-        texts = [block if isinstance(block, str) else f"{block.caption}\n{block.to_text()}" for block in blocks]
-        return "\n\n".join([*texts, *self.notices])
+        return for_terminal([*self.blocks, *self.notices])
 
     def write(self, folder: Path) -> None:
         images = {}
-        for block in (block for section in self.sections for block in section.blocks):
+        for block in self.blocks:
             if isinstance(block, Table):
                 write_text(folder / "tables" / f"{block.name}.tex", block.to_latex())
             elif isinstance(block, Plot):
@@ -110,6 +133,17 @@ class Report:
         write_text(folder / "report.html", templates.get_template("page.html").render(report=self, images=images))
 
 
+def for_terminal(blocks: Iterable[Block]) -> str:
+    """All but the figures."""
+    shown = (block for block in blocks if not isinstance(block, Plot))
+    return "\n\n".join(each if isinstance(each, str) else f"{each.caption}\n{each.to_text()}" for each in shown)
+
+
 def file_stem(text: str) -> str:
     """A name for a table's or a figure's files."""
     return re.sub(r"\W+", "-", text.strip(), flags=re.ASCII)[:120]
+
+
+def _on_one_line(cell: object) -> str:
+    """Without control characters, on which TeX stops."""
+    return " ".join(re.sub(r"[\x00-\x1f\x7f]", " ", str(cell)).split())

@@ -53,13 +53,12 @@ def probe_sections(findings: ProbeFindings, probing: Mapping[str, Any]) -> list[
     shares = [findings.by_layer(model, task, "unknown_share") for model in findings.models for task in findings.tasks]
     has_unknown = any(row.value > 0 for rows in shares for row in rows.values())
     controls = [_by_layer(findings, name, text, name) for name, text in _FURTHER.items() if name in findings.metrics]
-    sections = [
+    return [
         Section("Probes by layer", [_method(probing), *_views(findings, "")]),
         Section("Probes on known words only", [known, *_views(findings, "_known")] if has_unknown else []),
         Section("Do deeper layers hold higher constituents?", [*depth_trend(findings)]),
         Section("Further measures of the probes", [*controls]),
     ]
-    return [section for section in sections if section.blocks]
 
 
 def overview(findings: ProbeFindings, suffix: str = "") -> Table:

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from lightning_sva.report.figures import COLOURS, add_legend, draw_baselines, house_style, panel_grid
+from lightning_sva.report.figures import COLOURS, add_legend, draw_baselines, house_style, panel_grid, plot_with_band
 from lightning_sva.report.page import Plot
 
 
@@ -25,8 +25,7 @@ def attractor_plots(results: pd.DataFrame) -> list[Plot]:
     with house_style():
         figure, panels = panel_grid([""], [""], "attractors", "accuracy")
         panel, places = panels["", ""], range(len(levels))
-        panel.plot(places, accuracy["value"], color=COLOURS[0], marker="o", label="model")
-        panel.fill_between(places, accuracy["low"], accuracy["high"], color=COLOURS[0], alpha=0.15, linewidth=0)
+        plot_with_band(panel, places, accuracy, 0, "model")
         draw_baselines(panel, levels, lambda metric, level: values.loc[level].get(metric, float("nan")))
         add_legend(figure)
     return [Plot("accuracy-by-attractors", "Accuracy with its 95% interval, over the baselines.", figure)]

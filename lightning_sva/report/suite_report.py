@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lightning_sva.report.figures import COLOURS, MARKERS, house_style
-from lightning_sva.report.page import Plot, Report, Row, Section, Table, file_stem
+from lightning_sva.report.figures import GREY, add_legend, house_style, nth_look
+from lightning_sva.report.page import Block, Plot, Report, Row, Section, Table
 from lightning_sva.report.wording import BASELINES, model_facts, provenance_facts, share, with_interval
 
 _MOST_ROWS = 100
@@ -70,7 +70,7 @@ def suite_report(
     caption = (
         f"Intervals are over items. {methods} Mean of parts, where given, weighs each construction or paradigm alike."
     )
-    summary: list[str | Table | Plot] = [overview(results, caption)]
+    summary: list[Block] = [overview(results, caption)]
     if comparisons is not None and len(comparisons):
         summary.append(_paired_tests(comparisons))
     sections = [Section("Scores", summary)]
@@ -83,7 +83,7 @@ def suite_report(
         title=f"Targeted evaluation of {', '.join(provenance['models'])}",
         lead="A pair is right if the model scores its grammatical sentence strictly higher; a tie is wrong. "
         "An item with regions is right if its prediction holds.",
-        sections=[section for section in sections if section.blocks],
+        sections=sections,
         notices=notices(results, provenance),
         facts=_facts(provenance),
     )
@@ -119,8 +119,8 @@ def _paired_tests(comparisons: pd.DataFrame) -> Table:
     return Table.of_rows("paired-tests", caption, rows, n_labels=3)
 
 
-def _breakdowns(results: pd.DataFrame, stem: str, breakdowns: Sequence[Sequence[str]]) -> list[str | Table | Plot]:
-    blocks: list[str | Table | Plot] = []
+def _breakdowns(results: pd.DataFrame, stem: str, breakdowns: Sequence[Sequence[str]]) -> list[Block]:
+    blocks: list[Block] = []
     for number, breakdown in enumerate(breakdowns, 1):
         own, columns, rows = _narrowed(results, breakdown), list(breakdown), []
         if own.empty:
@@ -135,7 +135,7 @@ def _breakdowns(results: pd.DataFrame, stem: str, breakdowns: Sequence[Sequence[
                 found = {each.metric: each for each in measured.loc[:, "metric":].itertuples()}
                 row |= {(model, _ACCURACY): with_interval(found.get("accuracy")), **_counts(found["skipped"], model)}
             rows.append(row)
-        name = file_stem(f"{stem} {number} {by}")
+        name = f"{stem} {number} {by}"
         if number == 1 and len(rows) > 1 and (own["metric"] == "accuracy").any():
             caption = f"Accuracy by {by}, with 95% intervals over items. Grey marks are chance."
             blocks.append(Plot(name, caption, _dots(own, columns[0], [row["", columns[0]] for row in rows])))
@@ -156,17 +156,16 @@ def _dots(results: pd.DataFrame, condition: str, levels: list[str]) -> Figure:
         own = results[(results["model"] == model) & (results["metric"] == "accuracy")]
         y = own[condition].map(place).astype(float) + (index - (len(models) - 1) / 2) * 0.6 / len(models)
         reach = np.abs([own["value"] - own["low"], own["high"] - own["value"]])
-        style: dict[str, Any] = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
-        panel.errorbar(own["value"], y, xerr=reach, linestyle="", linewidth=1, label=model, **style)
+        panel.errorbar(own["value"], y, xerr=reach, linestyle="", linewidth=1, label=model, **nth_look(index))
     chance = results[results["metric"] == "accuracy_chance"].drop_duplicates(condition)
-    panel.plot(chance["value"], chance[condition].map(place), "|", color="#7d868d", markersize=9)
+    panel.plot(chance["value"], chance[condition].map(place), "|", color=GREY, markersize=9)
     panel.set(xlim=(-0.02, 1.02), xlabel="accuracy", ylim=(len(levels) - 0.5, -0.5))
     panel.set_yticks(range(len(levels)), [level if len(level) <= 50 else f"{level[:49]}\u2026" for level in levels])
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    add_legend(figure, columns=3, place="outside lower center")
     return figure
 
 
-def _skipped(items: pd.DataFrame) -> list[str | Table | Plot]:
+def _skipped(items: pd.DataFrame) -> list[Block]:
     counts = items[items["skipped"] != ""].groupby(["suite", "model", "skipped"], sort=False).size()
     rows = [
         {("", "suite"): suite, ("", "model"): model, ("", "reason"): reason, ("", "items"): f"{count:,}"}

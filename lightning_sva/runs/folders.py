@@ -4,7 +4,7 @@ import json
 import os
 import platform
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from itertools import count
@@ -17,11 +17,13 @@ import yaml
 from datamodules.cache import locked
 from datamodules.errors import InputError
 from datamodules.files import cannot_write, remove_drafts, replacing, write_text
+from datamodules.tables.header import unguarded
 
 FORMAT_VERSION = 1
 PROVENANCE = "provenance.json"
 
 _PACKAGES = ("lightning-sva", "torch", "lightning", "numpy", "lemminflect")
+_DAMAGE = (LookupError, TypeError, ValueError, AttributeError, NameError, RuntimeError, OSError, yaml.YAMLError)
 _FORMULA_START = re.compile(r"^(?=\s*[=+\-@])(?![+-][\d.]+(?:e-?\d+)?$)")  # a signed number is harmless
 
 
@@ -54,6 +56,18 @@ def chosen(out: str | os.PathLike[str] | None, parent: Path, name: str, reserve:
         for made in [folder] * reserve + [parent] * made_parent:
             with suppress(OSError):
                 made.rmdir()
+
+
+@contextmanager
+def reading(source: Path) -> Iterator[None]:
+    """Blames a checkpoint or a folder whose content is not as it was written. That can fail in nearly any way."""
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE as error:
+        cause = f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"
+        raise InputError(f"{source}: it is damaged, or does not fit this version of the code ({cause})") from error
 
 
 def require_unused(folder: Path, kind: str) -> None:
@@ -92,6 +106,8 @@ def read_provenance(folder: Path) -> dict[str, Any]:
         raise InputError(f"{path}: the file is damaged ({error})") from None
     if provenance.get("format") != FORMAT_VERSION:
         raise InputError(f"{path}: the folder has format {provenance.get('format')}; upgrade lightning-sva to read it")
+    if missing := [key for key in ("kind", "finished") if key not in provenance]:
+        raise InputError(f"{path}: the file is damaged (it lacks {missing[0]})")
     return provenance
 
 
@@ -105,27 +121,34 @@ def write_table(table: pd.DataFrame, path: Path) -> None:
         if path.suffix == ".parquet":
             table.to_parquet(draft, index=False)
         else:
-            text = table.select_dtypes(["object", "str"])
-            guarded = table.copy()
-            for name in text:
-                if text[name].str.contains(r"^\s*[=+\-@]").any():
-                    guarded[name] = text[name].str.replace(_FORMULA_START, "'", regex=True)
-            header = [_FORMULA_START.sub("'", name) for name in table]
             separator = "\t" if path.suffix == ".tsv" else ","
-            guarded.to_csv(draft, sep=separator, header=header, index=False, lineterminator="\n")
+            _with_text(table, _guarded).to_csv(draft, sep=separator, index=False, lineterminator="\n")
 
 
 def read_table(path: Path) -> pd.DataFrame:
-    """Reads a CSV of results or curves back. Conditions stay text, whatever they look like."""
+    """Reads a CSV of results or curves back. Conditions stay text, whatever they look like, and lose their guard."""
     numbers: dict[str, type] = dict.fromkeys(("value", "low", "high", "sd", "epoch"), float)
     numbers |= dict.fromkeys(("n", "seed", "seeds", "step"), int)
     types = {name: numbers.get(name, "str") for name in pd.read_csv(path, nrows=0)}
-    return pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""])
+    return _with_text(pd.read_csv(path, dtype=types, keep_default_na=False, na_values=[""]), unguarded)
 
 
 def read_tables(folder: Path, names: Sequence[str]) -> dict[str, pd.DataFrame]:
     """Those of the folder's CSV files, by their names without ending, that exist."""
     return {name: read_table(file) for name in names if (file := folder / f"{name}.csv").exists()}
+
+
+def _guarded(text: str) -> str:
+    return _FORMULA_START.sub("'", text)
+
+
+def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
+    """With `change` made to the header, and to each cell of text that starts like a formula or a guarded one."""
+    changed = table.copy(deep=False)
+    for name, column in table.select_dtypes(["object", "string", "category"]).items():
+        if column.astype("str").str.contains(r"^'?\s*[=+\-@]").any():
+            changed[name] = column.map(lambda cell: change(cell) if isinstance(cell, str) else cell)
+    return changed.rename(columns=change)
 
 
 def _write_provenance(folder: Path, provenance: dict[str, Any]) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lightning_sva.report.figures import COLOURS, GREY, MARKERS, add_legend, panel_grid, plot_with_band
+from lightning_sva.report.figures import COLOURS, GREY, add_legend, nth_colour, nth_look, panel_grid, plot_with_band
 
 INTERVENTIONS = {
     "steering-right": "steered to the right number",
@@ -36,8 +36,7 @@ def unit_lines(traces: pd.DataFrame, panels_by: str, lines_by: str) -> Figure:
     figure, panels = panel_grid(states, columns, "", "", share="row", inches=(2.9, 1.0), below=1.3)
     for (state, column, line), own in traces.groupby(["state", panels_by, lines_by], sort=False):
         index, panel = lines.index(line), panels[state, column]
-        colour, marker = COLOURS[index % len(COLOURS)], MARKERS[index % len(MARKERS)]
-        panel.plot(own["step"], own["value"], color=colour, marker=marker, markersize=3, linewidth=1.2, label=line)
+        panel.plot(own["step"], own["value"], markersize=3, linewidth=1.2, label=line, **nth_look(index))
         tokens = own["token"].fillna("").str[:12] if state == states[-1] else [""] * len(own)
         panel.set_xticks(own["step"], tokens, rotation=45, ha="right")
     add_legend(figure, columns=4)
@@ -51,7 +50,7 @@ def ablation_scatter(accuracies: pd.DataFrame, marked: Sequence[str], title: str
     for number, rows in accuracies.groupby("subject_number"):
         panel, units = panels["", f"{number} subject"], rows[rows["metric"] == "accuracy"].reset_index()
         for index, (layer, own) in enumerate(units.groupby("layer", sort=False)):
-            panel.scatter(own.index, own["value"], 6, COLOURS[index % len(COLOURS)], label=f"layer {layer}", zorder=2)
+            panel.scatter(own.index, own["value"], 6, nth_colour(index), label=f"layer {layer}", zorder=2)
         for unit in units[units["name"].isin(marked[:_LABELLED])].itertuples():
             if units["value"].median() - unit.value > 0.03:
                 panel.annotate(unit.name, (unit.Index, unit.value), (3, -3), textcoords="offset points", fontsize=8)

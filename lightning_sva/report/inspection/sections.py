@@ -6,17 +6,16 @@ from typing import Any
 
 import pandas as pd
 
-from datamodules.tables.header import unguarded
 from lightning_sva.report.figures import house_style
 from lightning_sva.report.inspection import plots
-from lightning_sva.report.page import Plot, Report, Row, Section, Table
+from lightning_sva.report.page import Block, Plot, Report, Row, Section, Table
 from lightning_sva.report.run_report import AT_CHANCE
 from lightning_sva.report.wording import model_facts, provenance_facts, share, with_interval
 
 TABLES = ("results", "surprisal", "units", "traces", "trees")
 
 Tables = Mapping[str, pd.DataFrame]
-Blocks = list[str | Table | Plot]
+Blocks = list[Block]
 
 _LEAD = (
     "A probe shows that a network holds some information. Only a change to the network shows that it uses it. "
@@ -54,7 +53,7 @@ def inspection_report(tables: Tables, provenance: Mapping[str, Any]) -> Report:
 
 def _as_typed(table: pd.DataFrame) -> pd.DataFrame:
     texts = [name for name in ("word", "token", "line", "construction") if name in table]
-    table = table.assign(**{name: table[name].fillna("").map(unguarded) for name in texts})
+    table = table.assign(**{name: table[name].fillna("") for name in texts})
     return table.assign(name=table["layer"] + ":" + table["unit"]) if "unit" in table else table
 
 

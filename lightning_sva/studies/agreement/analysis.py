@@ -3,7 +3,7 @@
 from datamodules.treebanks.catalog import SYNTHETIC
 from lightning_sva.report import probe_report
 from lightning_sva.report.figures import house_style
-from lightning_sva.report.page import Plot, Report, Section, Table, file_stem
+from lightning_sva.report.page import Block, Plot, Report, Section, Table, for_terminal
 from lightning_sva.report.probe_findings import ProbeFindings
 from lightning_sva.report.wording import is_synthetic, name_of, provenance_facts, share
 from lightning_sva.studies.agreement import plots, published
@@ -35,7 +35,7 @@ def report(findings: Findings) -> Report:
     return Report(
         title=findings.recipe.title,
         lead=_LEAD,
-        sections=[section for section in sections if section.blocks],
+        sections=sections,
         notices=_notices(findings),
         facts=provenance_facts(findings.provenance),
     )
@@ -44,7 +44,7 @@ def report(findings: Findings) -> Report:
 def overview(findings: Findings) -> str:
     """Table 1 and the notices as plain text."""
     tables = _tables(findings, "", "accuracy by attractors", ["attractors"])
-    return "\n\n".join([*(f"{table.caption}\n{table.to_text()}" for table in tables), *_notices(findings)])
+    return for_terminal([*tables, *_notices(findings)])
 
 
 def _notices(findings: Findings) -> list[str]:
@@ -102,7 +102,7 @@ def _balanced(findings: Findings) -> Section:
 
 
 def _other_conditions(findings: Findings) -> Section:
-    blocks: list[str | Table | Plot] = []
+    blocks: list[Block] = []
     if findings.levels("distance"):
         caption = f"Test accuracy by distance from subject to verb; adjacent words are at 1. {_BASELINES}"
         blocks.append(
@@ -146,7 +146,7 @@ def _tables(
         accuracy_table(
             findings,
             points,
-            name=file_stem(f"{name} {objective}"),
+            name=f"{name} {objective}",
             caption=f"{name_of(objective or 'network').capitalize()}s: {caption}",
             conditions=conditions,
             metric=metric,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, draw_baselines, panel_grid
+from lightning_sva.report.figures import add_legend, draw_baselines, nth_look, panel_grid
 from lightning_sva.report.wording import name_of
 from lightning_sva.studies.agreement.tables import runs_at_chance, spread
 from lightning_sva.studies.findings import Findings, Point
@@ -65,8 +65,7 @@ def _lines(
     labels = list(dict.fromkeys(map(line_label, findings.points)))
 
     def style(point: Point) -> dict[str, Any]:
-        index = labels.index(line_label(point)) % len(COLOURS)
-        return {"color": COLOURS[index], "marker": MARKERS[index], "label": line_label(point)}
+        return nth_look(labels.index(line_label(point))) | {"label": line_label(point)}
 
     for place in {place for place, point in zip(places, points, strict=True) if runs_at_chance(findings, point)}:
         panels[place].text(0.97, 0.04, "holds runs at chance", transform=panels[place].transAxes, ha="right")

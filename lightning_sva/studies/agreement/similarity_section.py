@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from lightning_sva.report.figures import COLOURS, MARKERS
+from lightning_sva.report.figures import MARKERS, nth_colour
 from lightning_sva.report.page import Plot, Row, Section, Table
 from lightning_sva.report.wording import name_of, share
 from lightning_sva.studies.findings import Findings
@@ -39,7 +39,7 @@ def _maps(findings: Findings, places: pd.DataFrame, found: pd.DataFrame) -> Figu
         colour=[", ".join(f"{row[axis]} {axis}" for axis in others) for row in places.to_dict("records")],
         marker=places["cell"].map(name_of) if "cell" in places else "",
     )
-    colours = {label: COLOURS[index % len(COLOURS)] for index, label in enumerate(places["colour"].unique())}
+    colours = {label: nth_colour(index) for index, label in enumerate(places["colour"].unique())}
     markers = {label: MARKERS[index % len(MARKERS)] for index, label in enumerate(places["marker"].unique())}
     kept = found.query("metric == 'map_share'").set_index(["group", "measure"])["value"]
     figure = Figure((8, 3.1 * places["group"].nunique() + 0.5), layout="constrained")

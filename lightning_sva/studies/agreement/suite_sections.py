@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, panel_grid
-from lightning_sva.report.page import Plot, Row, Section, Table, file_stem
+from lightning_sva.report.figures import GREY, add_legend, nth_look, panel_grid
+from lightning_sva.report.page import Block, Plot, Row, Section, Table
 from lightning_sva.report.wording import BASELINES, name_of, share
 from lightning_sva.scoring.breakdowns import ALL
 from lightning_sva.studies.agreement import published
@@ -63,7 +63,7 @@ def suite_sections(findings: Findings) -> list[Section]:
     sections = []
     for name, summary in findings.suite_summary.groupby("suite", sort=False):
         suite, by_objective = _SuiteFindings(findings, name, summary), findings.grouped("objective").items()
-        blocks: list[str | Table | Plot] = [_DECISION]
+        blocks: list[Block] = [_DECISION]
         if "agreement" in suite.levels("phenomenon"):
             blocks += [_table_2(suite, objective, points) for objective, points in by_objective]
         if {*_PLOTTED} & {*suite.levels("construction")} and {*_NUMBERS} <= {*suite.levels("numbers")}:
@@ -71,7 +71,7 @@ def suite_sections(findings: Findings) -> list[Section]:
                 "Accuracy by the numbers of the subject and of the noun after it: SP is a singular subject with a "
                 "plural attractor. Bars are the tables' \u00b1; the dotted line is chance."
             )
-            blocks.append(Plot(file_stem(f"{name} by numbers"), caption, _by_numbers(suite)))
+            blocks.append(Plot(f"{name} by numbers", caption, _by_numbers(suite)))
         blocks += [_by_construction(suite, objective, points) for objective, points in by_objective]
         sections.append(Section(f"Minimal pairs: {name}", blocks))
     return sections
@@ -94,7 +94,7 @@ def _table_2(suite: _SuiteFindings, objective: str, points: list[Point]) -> Tabl
     caption = f"{name_of(objective or 'network').capitalize()}s: subject-verb agreement in constructed sentences."
     if any(("published", "0") in row for row in rows):
         caption += " Published: Bansal, Bhatt & Agarwal 2021, Table 2, with larger models and their own sentences."
-    name = file_stem(f"table-2 {objective} {suite.name}")
+    name = f"table-2 {objective} {suite.name}"
     return Table.of_rows(name, caption, [*rows, *footer.values()], n_labels, len(footer))
 
 
@@ -114,7 +114,7 @@ def _by_construction(suite: _SuiteFindings, objective: str, points: list[Point])
         f"{name_of(objective or 'network').capitalize()}s: accuracy by construction. A pair is skipped if it differs "
         "in a word that the model does not know, or if the model was trained on one of its sentences."
     )
-    return Table.of_rows(file_stem(f"constructions {objective} {suite.name}"), caption, rows, n_labels=1)
+    return Table.of_rows(f"constructions {objective} {suite.name}", caption, rows, n_labels=1)
 
 
 def _by_numbers(suite: _SuiteFindings) -> Figure:
@@ -124,17 +124,16 @@ def _by_numbers(suite: _SuiteFindings) -> Figure:
     figure, panels = panel_grid(list(dict.fromkeys(rows.values())), list(_PLOTTED.values()), "subject and noun", "")
     for point in findings.points:
         index = cells.index(point.get("cell", ""))
-        style: dict[str, Any] = {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
         places = np.arange(len(_NUMBERS)) + (index - (len(cells) - 1) / 2) * 0.6 / len(cells)
         for construction, title in _PLOTTED.items():
             found = [suite.get(point, "accuracy", construction=construction, numbers=each) for each in _NUMBERS]
             values, reach = zip(*((row.value, spread(row)) if row else (math.nan, 0) for row in found), strict=True)
             label = name_of(point.get("cell", "model"))
             panels[rows[id(point)], title].errorbar(
-                places, values, reach, linestyle="", linewidth=1, label=label, **style
+                places, values, reach, linestyle="", linewidth=1, label=label, **nth_look(index)
             )
     for panel in panels.values():
-        panel.axhline(0.5, linestyle=":", color="#7d868d", linewidth=1)
+        panel.axhline(0.5, linestyle=":", color=GREY, linewidth=1)
         panel.set(xticks=range(len(_NUMBERS)), xticklabels=_NUMBERS, ylim=(-0.03, 1.03))
     add_legend(figure)
     return figure

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pandas as pd
 
 from lightning_sva.report.figures import house_style
-from lightning_sva.report.page import Plot, Report, Row, Section, Table
+from lightning_sva.report.page import Block, Plot, Report, Row, Section, Table, for_terminal
 from lightning_sva.report.wording import name_of, provenance_facts, share, with_interval
 from lightning_sva.studies.findings import Findings
 from lightning_sva.studies.frequency import plots
@@ -28,7 +28,7 @@ def report(findings: Findings) -> Report:
     return Report(
         title=findings.recipe.title,
         lead=_LEAD,
-        sections=[section for section in sections if section.blocks],
+        sections=sections,
         notices=_notices(views),
         facts=provenance_facts(findings.provenance),
     )
@@ -36,8 +36,7 @@ def report(findings: Findings) -> Report:
 
 def overview(findings: Findings) -> str:
     page = report(findings)
-    tables = [block for section in page.sections for block in section.blocks if isinstance(block, Table)]
-    return "\n\n".join([*(f"{table.caption}\n{table.to_text()}" for table in tables), *page.notices])
+    return for_terminal([*(block for block in page.blocks if isinstance(block, Table)), *page.notices])
 
 
 def _notices(views: Views) -> list[str]:
@@ -124,7 +123,7 @@ def _ratios(views: Views) -> Section:
     return Section("Relative frequency", [claim, *blocks] if blocks else [])
 
 
-def _along(views: Views, rows: pd.DataFrame, column: str, ticks: dict[float, str], by: str) -> list[str | Table | Plot]:
+def _along(views: Views, rows: pd.DataFrame, column: str, ticks: dict[float, str], by: str) -> list[Block]:
     if rows.empty:
         return []
     cells: dict[str, Row] = {}

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from lightning_sva.report.figures import COLOURS, MARKERS, add_legend, panel_grid
+from lightning_sva.report.figures import GREY, add_legend, nth_colour, panel_grid, plot_with_band
 from lightning_sva.studies.frequency.views import TEST_SETS
 
 BASELINES = {"accuracy_frequent_form": "more frequent form", "accuracy_frequent_pair": "more frequent pair"}
@@ -16,7 +16,7 @@ def errors_by_pair(rows: pd.DataFrame) -> Figure:
     """The baselines are those on the first learner's items."""
     figure, panels = panel_grid([""], TEST_SETS, "subject and verb in training", "error")
     learners = rows["learner"].unique().tolist()
-    bars = [(name, name, "accuracy", COLOURS[index % len(COLOURS)]) for index, name in enumerate(learners)]
+    bars = [(name, name, "accuracy", nth_colour(index)) for index, name in enumerate(learners)]
     bars += [
         (label, learners[0], metric, grey) for (metric, label), grey in zip(BASELINES.items(), _GREYS, strict=True)
     ]
@@ -48,17 +48,13 @@ def accuracy_along(
     figure, panels = panel_grid([""], TEST_SETS, x_label, "accuracy")
     for (_, test_set), panel in panels.items():
         for index, learner in enumerate(learners):
-            own, colour = (
-                rows[(rows["test_set"] == test_set) & (rows["learner"] == learner)],
-                COLOURS[index % len(COLOURS)],
-            )
-            panel.plot(own[column], own["value"], color=colour, marker=MARKERS[index % len(MARKERS)], label=learner)
-            panel.fill_between(own[column], own["low"], own["high"], color=colour, alpha=0.15, linewidth=0)
+            own = rows[(rows["test_set"] == test_set) & (rows["learner"] == learner)]
+            plot_with_band(panel, own[column], own, index, learner)
             if "balanced" in own:
                 label = "the wrong form as rare" if index == len(learners) - 1 else None
                 rarer = own[own[column] <= 1]
-                panel.plot(rarer[column], rarer["balanced"], "--", color=colour, linewidth=1, label=label)
-        panel.axhline(0.5, linestyle=":", color="#7d868d", linewidth=1, label="chance")
+                panel.plot(rarer[column], rarer["balanced"], "--", color=nth_colour(index), linewidth=1, label=label)
+        panel.axhline(0.5, linestyle=":", color=GREY, linewidth=1, label="chance")
         panel.set(xscale="log", ylim=(0, 1.02))
         panel.set_xticks(list(ticks), list(ticks.values()), rotation=45 * (len(ticks) > 7))
         panel.minorticks_off()

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from lightning_sva.report.figures import house_style
-from lightning_sva.report.page import Plot, Report, Row, Section, Table
+from lightning_sva.report.page import Block, Plot, Report, Row, Section, Table, for_terminal
 from lightning_sva.report.wording import provenance_facts, share, with_interval
 from lightning_sva.studies.findings import Findings
 from lightning_sva.studies.memorization import plots
@@ -33,7 +33,7 @@ def report(findings: Findings) -> Report:
     runs, showcase = _Runs(findings), _showcase(findings)
     with house_style():
         accuracy = plots.accuracy_by_length(runs.summary, runs.x, runs.lines, runs.panels)
-        recall: list[str | Table | Plot] = [
+        recall: list[Block] = [
             Plot("accuracy-by-length", f"Test accuracy. {_INTERVALS}", accuracy),
             _accuracies(runs),
         ]
@@ -52,8 +52,7 @@ def report(findings: Findings) -> Report:
 
 
 def overview(findings: Findings) -> str:
-    tables = _accuracies(_Runs(findings)), *_counting(findings)
-    return "\n\n".join([*(f"{table.caption}\n{table.to_text()}" for table in tables), *findings.missing_runs()])
+    return for_terminal([_accuracies(_Runs(findings)), *_counting(findings), *findings.missing_runs()])
 
 
 class _Runs:
