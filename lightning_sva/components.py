@@ -12,8 +12,8 @@ from datamodules.errors import InputError
 from lightning_sva.networks import CELLS
 from lightning_sva.networks.lookup import find_class
 
-_PUBLIC_PACKAGES = ("lightning_sva.objectives", "lightning_sva.networks", "datamodules")
-_CELL_ARGUMENTS = ("cell", "decoder_cell")  # each may name a class to import
+PUBLIC_PACKAGES = ("lightning_sva.objectives", "lightning_sva.networks", "datamodules")
+CELL_ARGUMENTS = ("cell", "decoder_cell")  # each may name a class to import
 
 
 def describe(component: object) -> dict[str, Any]:
@@ -22,7 +22,7 @@ def describe(component: object) -> dict[str, Any]:
     for name in _argument_names(kind):
         value = getattr(component, name)
         arguments[name] = describe(value) if isinstance(value, nn.Module) else value
-    package = next((name for name in _PUBLIC_PACKAGES if kind.__module__.startswith(f"{name}.")), kind.__module__)
+    package = next((name for name in PUBLIC_PACKAGES if kind.__module__.startswith(f"{name}.")), kind.__module__)
     return {"class_path": f"{package}.{kind.__name__}", "init_args": arguments}
 
 
@@ -30,10 +30,7 @@ def rebuild(description: Mapping[str, Any], trust: Collection[str] = ()) -> Any:
     """Undoes `describe`. It imports nothing but this project's own classes and those named in `trust`."""
     for name in foreign_classes(description):
         if name not in trust:
-            raise InputError(
-                f"the checkpoint needs {name}, which is not part of lightning-sva, and loading it runs its code. "
-                f"If you trust that code, add --trust {name} (in Python, trust=[{name!r}])"
-            )
+            raise untrusted("the checkpoint", name)
     kind = find_class(description["class_path"])
     if not issubclass(kind, nn.Module | LightningDataModule):
         raise InputError(f"{description['class_path']} is no objective, network or DataModule")
@@ -47,9 +44,16 @@ def foreign_classes(description: Mapping[str, Any]) -> list[str]:
     """The classes that a description names and that are not this project's."""
     path, arguments = description["class_path"], description["init_args"]
     module, _, name = path.rpartition(".")
-    found = [] if module in _PUBLIC_PACKAGES and name in importlib.import_module(module).__all__ else [path]
-    found += [arguments[key] for key in _CELL_ARGUMENTS if arguments.get(key, "lstm") not in CELLS]
+    found = [] if module in PUBLIC_PACKAGES and name in importlib.import_module(module).__all__ else [path]
+    found += [arguments[key] for key in CELL_ARGUMENTS if arguments.get(key, "lstm") not in CELLS]
     return found + [name for value in filter(_is_component, arguments.values()) for name in foreign_classes(value)]
+
+
+def untrusted(source: str, name: str) -> InputError:
+    return InputError(
+        f"{source} needs {name}, which is not part of lightning-sva, and loading it runs its code. "
+        f"If you trust that code, add --trust {name} (in Python, trust=[{name!r}])"
+    )
 
 
 def _argument_names(kind: type) -> list[str]:

@@ -11,7 +11,7 @@ lazy from lightning_sva.report.probe_findings import ProbeFindings
 lazy from lightning_sva.runs.assembly import Assembly
 lazy from lightning_sva.runs.folders import read_provenance
 lazy from lightning_sva.runs.processes.ranks import is_first
-lazy from lightning_sva.runs.settings import as_flags
+lazy from lightning_sva.runs.settings import as_flags, typed_classes
 lazy from lightning_sva.studies.reporting import study_overview
 
 
@@ -28,7 +28,8 @@ def lightning(options: Namespace, flags: list[str]) -> int:
         print(f"Run folder: {curves.attrs['folder']}")
         return 0
     if options.ckpt_path is None:
-        Assembly(as_flags([], flags), options.command)  # answers --help and --print_config
+        trust = [*options.trust, *typed_classes(flags)]
+        Assembly(as_flags([], flags), options.command, trust)  # answers --help and --print_config
         raise InputError(f"{options.command} needs --ckpt_path, with a run folder or a checkpoint")
     table = getattr(lightning_sva, options.command)(options.ckpt_path, **given)
     if not is_first():
@@ -80,7 +81,7 @@ def study(options: Namespace, _: list[str]) -> int:
     only: dict[str, list[str]] = {}
     for axis, labels in options.only:
         only.setdefault(axis, []).extend(label.strip() for label in labels.split(","))
-    given = {name: getattr(options, name) for name in ("out", "data", "seeds", "jobs", "executor", "dry_run")}
+    given = {name: getattr(options, name) for name in ("out", "data", "seeds", "jobs", "executor", "dry_run", "trust")}
     given |= {"set": dict(options.set), "submit": dict(options.submit), "wandb": _wandb(options)}
     table = lightning_sva.run_study(options.recipe, only=only, **given)
     print(table.to_string(index=False) if options.dry_run else _study_overview(table))

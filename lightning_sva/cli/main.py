@@ -3,8 +3,10 @@
 import argparse
 import io
 import logging
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 from datamodules.errors import InputError
@@ -41,7 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for package in ("lightning_sva", "probes", "datamodules"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        return int(options.handler(options, flags))
+        with _safe_path():
+            return int(options.handler(options, flags))
     except InputError as error:
         print(f"sva: error: {error}", file=sys.stderr)
         return 2
@@ -51,6 +54,19 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (KeyboardInterrupt, Stopped) as stop:
         print("sva: interrupted; give the same command with the same --out to go on", file=sys.stderr)
         return stop.code if isinstance(stop, Stopped) and isinstance(stop.code, int) else 130
+
+
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Keeps the working folder off the import path of workers and compilers, which start as `python -m` or `-c`."""
+    if "PYTHONSAFEPATH" in os.environ or os.getcwd() in map(os.path.abspath, sys.path):  # it is on ours too
+        yield
+        return
+    os.environ["PYTHONSAFEPATH"] = "1"
+    try:
+        yield
+    finally:
+        del os.environ["PYTHONSAFEPATH"]
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -164,6 +180,9 @@ def _add_study(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--executor", choices=executors, default=executors[0], help="where the runs go")
     _add_wandb(parser, "mirror the runs, tables and figures to Weights & Biases")
     parser.add_argument("--dry-run", action="store_true", help="check the configs and list the runs; train nothing")
+    parser.add_argument(
+        "--trust", metavar="CLASS", action="append", default=[], help="a module.Class for --dry-run to import"
+    )
     parser.set_defaults(handler=commands.study)
 
 

@@ -13,6 +13,8 @@ from lightning_sva.networks.products import FastProducts
 
 MAX_TOKENS = 8192  # in one sentence, for models that state no limit
 
+_OWN_KERNELS = ("eager", "sdpa", "flex_attention", "batched_mm", "grouped_mm")  # any other may be fetched from the hub
+
 
 class Pretrained:
     """A language model and its tokenizer. The model is put in evaluation mode.
@@ -79,6 +81,8 @@ def load_transformer(name: str, *, device: torch.device, trust_remote_code: bool
     try:
         with _quiet(transformers.logging):
             config = transformers.AutoConfig.from_pretrained(name, **options)
+            if not trust_remote_code:
+                _require_own_kernels(transformers, name)
             kind = transformers.AutoModel
             if with_head:
                 kind = transformers.AutoModelForMaskedLM if _is_masked(config) else transformers.AutoModelForCausalLM
@@ -109,7 +113,11 @@ def load_part(name: str, kind: str) -> Any:
     options = {} if kind.startswith("Auto") else {"dtype": torch.float32, "output_loading_info": True}
     try:
         with _quiet(transformers.logging):
+            if options:
+                _require_own_kernels(transformers, name)
             found = getattr(transformers, kind).from_pretrained(name, trust_remote_code=False, **options)
+    except InputError:
+        raise
     except Exception as error:  # as above
         raise InputError(f"{name} is no Hugging Face model: {_cause(error)}") from error
     if options and (missing := sorted(found[1]["missing_keys"])):
@@ -128,6 +136,21 @@ def import_transformers(why: str, trust_remote_code: bool = False) -> Any:
     except ImportError:
         raise InputError(f"{why}. For Hugging Face models: pip install 'lightning-sva[hf]'") from None
     return transformers
+
+
+def _require_own_kernels(transformers: Any, name: str) -> None:
+    """A config can name a repository of kernels, which transformers loads whatever `trust_remote_code` says."""
+    for kernel in _kernels(transformers.PreTrainedConfig.get_config_dict(name)[0]):
+        if kernel not in _OWN_KERNELS:
+            raise InputError(f"{name} asks for the code of {kernel}. If you trust it, add --trust-remote-code")
+
+
+def _kernels(config: Any, is_kernel: bool = False) -> Iterator[Any]:
+    if isinstance(config, dict):
+        for key, value in config.items():
+            yield from _kernels(value, is_kernel or key in ("attn_implementation", "experts_implementation"))
+    elif is_kernel and config is not None:
+        yield config
 
 
 def _cause(error: Exception) -> str:

@@ -1,6 +1,6 @@
 """From a name in a config to a class, built in or the user's own."""
 
-import importlib
+import importlib.util
 import os
 import sys
 
@@ -23,13 +23,18 @@ def find_class(path: str) -> type:
     """Imports `module.Class`. A module that is not installed is looked for in the working folder."""
     module, _, name = path.rpartition(".")
     folders = list(sys.path)
-    sys.path.append(os.getcwd())
     try:
+        if not _is_installed(module.partition(".")[0]):  # or its optional imports might be found there too
+            sys.path.append(os.getcwd())
         found = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError) as error:
+    except (ImportError, AttributeError, ValueError) as error:
         raise InputError(f"cannot load {path}: {error}") from None
     finally:
         sys.path[:] = folders
     if not isinstance(found, type):
         raise InputError(f"{path} is not a class")
     return found
+
+
+def _is_installed(package: str) -> bool:
+    return package in sys.modules or importlib.util.find_spec(package) is not None

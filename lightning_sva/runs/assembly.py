@@ -33,6 +33,7 @@ from lightning_sva.objectives import Objective
 from lightning_sva.runs.checkpoints import WholeFileIO
 from lightning_sva.runs.processes.ranks import cluster_environment
 from lightning_sva.runs.settings import names_a_file
+from lightning_sva.runs.trust import Trust, denial, importing_only, require_trusted_cells
 
 _TRAINER_DEFAULTS = {
     "devices": 1,
@@ -46,20 +47,24 @@ _DEFAULT_MODEL = ["--model=GrammaticalityClassifier", "--model.network=Recurrent
 _OWN_FLAGS = {
     "ckpt_path": "A run folder or a checkpoint: the model to evaluate, or to go on training.",
     "out": "The output folder. `fit` resumes an unfinished run that it finds there.",
-    "trust": "A module.Class of your own that the checkpoint may import. May be repeated.",
+    "trust": "A module.Class of your own that a checkpoint or a config may import. May be repeated.",
 }
 
 
 class Assembly(LightningCLI):
-    """Parses flags, seeds, and builds the model and the DataModule. The Trainer waits for its folder."""
+    """Parses flags, seeds, and builds the model and the DataModule. The Trainer waits for its folder.
+
+    Args:
+        trust: the classes from outside this project that the flags and their files may name; None for any.
+    """
 
     model: Objective
     given_data: LightningDataModule
 
-    def __init__(self, flags: Sequence[str], command: str = "fit") -> None:
-        self.flags, self.command = list(flags), command
+    def __init__(self, flags: Sequence[str], command: str = "fit", trust: Trust = ()) -> None:
+        self.flags, self.command, self.trust = list(flags), command, trust
         default_data = "--data=LinzenDataModule" if names_a_file(flags) else "--data=ConstructedDataModule"
-        with quiet_lightning():
+        with quiet_lightning(), importing_only(trust):
             super().__init__(
                 Objective,
                 LightningDataModule,
@@ -78,7 +83,7 @@ class Assembly(LightningCLI):
             raise InputError(f"data.path is given, but a later setting picks {type(self.given_data).__name__}")
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Assembly, (self.flags, self.command)  # another process builds its own
+        return Assembly, (self.flags, self.command, self.trust)  # another process builds its own
 
     @property
     def wants_several(self) -> bool:
@@ -105,7 +110,10 @@ class Assembly(LightningCLI):
         try:
             self.config = parser.parse_args(args)
         except ArgumentError as error:
-            raise InputError(_shorten(str(error))) from None
+            if "Option 'path' is not accepted" in str(error) and names_a_file(args):
+                raise InputError("a path is given for the data, but this data is generated") from None
+            raise denial(str(error)) or InputError(_shorten(str(error))) from None
+        require_trusted_cells(self.config.as_dict(), self.trust)
         if misplaced := [name for name in _OWN_FLAGS if self.config.pop(name) is not None]:
             raise InputError(f"{misplaced[0]} belongs on the command line, as --{misplaced[0]}, not in a config")
         if self.config.seed_everything is False or not 0 <= self.config.seed_everything < 2**32:
@@ -122,7 +130,8 @@ class Assembly(LightningCLI):
 
     def resolved(self) -> dict[str, Any]:
         """The whole config as plain data. As a file, it makes the same run again."""
-        config: dict[str, Any] = yaml.safe_load(self.parser.dump(self.config, skip_validation=True))
+        with importing_only(self.trust):
+            config: dict[str, Any] = yaml.safe_load(self.parser.dump(self.config, skip_validation=True))
         return config | {"model": describe(self.model), "data": describe(self.given_data)}
 
     def require_importable(self) -> None:

@@ -15,7 +15,7 @@ from datamodules.files import replacing
 from lightning_sva.components import rebuild
 from lightning_sva.networks.weights import load_tensors
 from lightning_sva.objectives import Objective, state
-from lightning_sva.runs.folders import is_finished
+from lightning_sva.runs.folders import is_finished, reading
 
 BEST, LAST = "best.ckpt", "last.ckpt"
 
@@ -27,7 +27,8 @@ def load_model(model: str | os.PathLike[str], *, trust: Collection[str] = ()) ->
         model: a run folder, which stands for its best checkpoint, or a checkpoint file.
         trust: classes from outside this project, as `module.Class`, that the checkpoint may import.
     """
-    return restore(read_checkpoint(find_checkpoint(model)), trust)
+    with reading(path := find_checkpoint(model)):
+        return restore(read_checkpoint(path), trust)
 
 
 def find_checkpoint(model: str | os.PathLike[str], name: str = BEST) -> Path:

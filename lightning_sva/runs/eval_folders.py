@@ -88,7 +88,8 @@ def merge_evaluations(sources: Sequence[Path], out: Path) -> pd.DataFrame:
     """Makes one evaluation of several, with paired tests between all models that met the same suite."""
     scored, suites, models = list[Scored](), dict[str, SuiteRecord](), dict[str, Any]()
     for source in sources:
-        found, records = _read(source)
+        with folders.reading(source):
+            found, records = _read(source)
         for name, record in records.items():
             if suites.setdefault(name, record).fingerprint != record.fingerprint:
                 raise InputError(f"{source}: its suite {name} has other items than that of an earlier folder")

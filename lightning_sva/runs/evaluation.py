@@ -1,7 +1,7 @@
 """Runs a trained model over a split, and writes what it said about each item."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -27,7 +27,7 @@ from lightning_sva.runs.checkpoints import find_checkpoint, read_checkpoint, res
 from lightning_sva.runs.identity import differences
 from lightning_sva.runs.processes import ranks
 from lightning_sva.runs.processes.signals import holding_signals
-from lightning_sva.runs.settings import Config, as_flags, flatten, names_a_file
+from lightning_sva.runs.settings import Config, as_flags, flatten, names_a_file, typed_classes
 from lightning_sva.runs.targeted import evaluate
 from lightning_sva.runs.tracking import mirror_evaluation
 from lightning_sva.scoring.breakdowns import measure
@@ -56,7 +56,7 @@ def test(
         model: a run folder or a checkpoint.
         configs: changes to the data, which is by default the model's own, or to the Trainer. See `fit`.
         out: the output folder; by default a new one beside the checkpoint.
-        trust: classes from outside this project that the checkpoint may import.
+        trust: classes from outside this project that the checkpoint or a config file may import.
         flags: further LightningCLI flags.
         wandb: also add the results to the model's run in Weights & Biases.
     """
@@ -130,9 +130,11 @@ def _run(
     command: Command, name: Place, flags: list[str], out: Place | None, trust: Collection[str], wandb: Wandb | None
 ) -> pd.DataFrame:
     path = find_checkpoint(name)
-    checkpoint = read_checkpoint(path)
-    model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
-    assembly = _assemble(command, describe(model), describe(own_data), flags)
+    with folders.reading(path):
+        checkpoint = read_checkpoint(path)
+        model, own_data = restore(checkpoint, trust), rebuild(state.entry_of(checkpoint)["data"], trust)
+    assemble = partial(Assembly, command=command, trust=[*trust, *typed_classes(flags)])
+    assembly = _assemble(assemble, describe(model), describe(own_data), flags)
     for option in model.adjustable if type(assembly.model) is type(model) else ():
         setattr(model, option, getattr(assembly.model, option))
     if changes := differences(flatten(describe(model), "model."), flatten(describe(assembly.model), "model.")):
@@ -158,19 +160,21 @@ def _devices_of(assembly: Assembly, folder: Path) -> list[str]:
     return list(map(str, getattr(trainer.strategy, "parallel_devices", [trainer.strategy.root_device])))
 
 
-def _assemble(command: Command, model: dict[str, Any], data: dict[str, Any], flags: list[str]) -> Assembly:
+def _assemble(
+    assemble: Callable[[list[str]], Assembly], model: dict[str, Any], data: dict[str, Any], flags: list[str]
+) -> Assembly:
     """The flags on top of the checkpoint's settings. Another file inherits no cap, and another class nothing."""
     own = data["init_args"]
     if "path" in own or not names_a_file(flags):
-        assembly = Assembly(as_flags([{"model": model, "data": data}], flags), command)
+        assembly = assemble(as_flags([{"model": model, "data": data}], flags))
         given = describe(assembly.given_data)
         if given["class_path"] == data["class_path"]:
             if given["init_args"].get("path") == own.get("path"):
                 return assembly
             uncapped: dict[str, Any] = {"data.test_size": None, "data.validation_size": None}
             uncapped |= {"data.schedule": "all"} if "schedule" in own else {}  # a schedule brings its own test verbs
-            return Assembly(as_flags([{"model": model, "data": data}, uncapped], flags), command)
-    return Assembly(as_flags([{"model": model}], flags), command)
+            return assemble(as_flags([{"model": model, "data": data}, uncapped], flags))
+    return assemble(as_flags([{"model": model}], flags))
 
 
 def _measured(items: pd.DataFrame, model: Objective) -> pd.DataFrame:

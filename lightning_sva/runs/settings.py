@@ -2,11 +2,15 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 Config = str | os.PathLike[str] | Mapping[str, Any]
+
+_CLASS_KEYS = "model|data|network|cell|class_path|callbacks|logger|plugins|profiler|strategy|accelerator|help"
+_TYPED_CLASS = re.compile(rf"""(?:{_CLASS_KEYS})\+?["'\s:=\[]+((?:\w+\.)*[A-Z]\w*)(?![\w./\\-])""")
 
 
 def shipped_configs() -> Path:
@@ -53,6 +57,20 @@ def flatten(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 def names_a_file(flags: Sequence[str]) -> bool:
     """Whether one of the flags itself sets `data.path`."""
     return any(flag.startswith(("--data.path", "--data.init_args.path")) for flag in flags)
+
+
+def typed_classes(flags: Sequence[str]) -> list[str]:
+    """Each class that the flags themselves choose, and not a file that they name."""
+    return [name for name in _TYPED_CLASS.findall(" ".join(flags)) if not os.path.exists(name)]
+
+
+def only_prints(flags: Sequence[str]) -> bool:
+    """Whether the flags ask for the config or for help, perhaps by an abbreviation."""
+    names = [flag.partition("=")[0] for flag in flags if flag.startswith("-")]
+    return any(
+        name == "-h" or name.endswith(".help") or "--help".startswith(name) or "--print_config".startswith(name)
+        for name in names
+    )
 
 
 def _as_text(value: object) -> str:

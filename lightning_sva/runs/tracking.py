@@ -4,6 +4,7 @@ import base64
 import json
 import logging
 import os
+import re
 import shlex
 import uuid
 from collections.abc import Iterator, Mapping
@@ -47,7 +48,9 @@ def remembered(folder: Path, options: Wandb) -> Iterator[dict[str, Any]]:
             projects = json.loads(file.read_bytes()) if file.exists() else {}
             before = json.dumps(projects)
             state = projects[project] = projects.get(project) or {"id": _new_id()}
-        except ValueError, AttributeError:
+            if not re.fullmatch(r"[\w-]+", state["id"]):  # it goes into the pattern of recordings to delete
+                raise ValueError
+        except ValueError, AttributeError, LookupError, TypeError:
             raise InputError(f"{file} is damaged; delete it to start anew in wandb") from None
         yield state
         if json.dumps(projects) != before:

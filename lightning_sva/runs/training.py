@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shutil
 import signal
 from collections.abc import Collection, Iterator, Sequence
@@ -26,8 +27,9 @@ from lightning_sva.runs.identity import differences, identity, require_same_run
 from lightning_sva.runs.processes import ranks
 from lightning_sva.runs.processes.signals import Stopped, holding_signals
 from lightning_sva.runs.recorder import RunRecorder
-from lightning_sva.runs.settings import Config, as_flags, flatten
+from lightning_sva.runs.settings import Config, as_flags, flatten, only_prints, typed_classes
 from lightning_sva.runs.tracking import live_mirror, mirror_and_tell
+from lightning_sva.runs.trust import Trust
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +49,15 @@ def fit(
         out: the run folder; by default a new one under `runs`. If it holds the same run, that is resumed or,
             when finished, left as it is.
         ckpt_path: another run to go on from, for more epochs. Its model and data cannot be changed.
-        trust: classes from outside this project that `ckpt_path` may import.
+        trust: classes from outside this project that `ckpt_path` may import. The configs may name any.
         flags: further LightningCLI flags.
         wandb: also mirror the run to Weights & Biases.
     """
     tracking = Wandb.of(wandb)
     start = None if ckpt_path is None else find_checkpoint(ckpt_path, LAST)
-    assembly = Assembly(as_flags(configs, flags)) if start is None else _continuation(start, trust, configs, flags)
+    given = as_flags(configs, flags)
+    allowed = [*trust, *typed_classes(given)] if only_prints(given) else None
+    assembly = Assembly(given, trust=allowed) if start is None else _continuation(start, trust, given, allowed)
     is_rank = ranks.is_launched(assembly.wants_several)
     with folders.chosen(out, Path("runs"), assembly.model.task, reserve=not is_rank) as folder:
         train(assembly, folder, start, tracking, requeue=out is not None and "SLURM_JOB_ID" in os.environ)
@@ -147,11 +151,12 @@ def _require_steps(trainer: Trainer, batches: int) -> None:
 
 def _plain_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The seed and those Trainer options that are numbers: all that is safe to take from a checkpoint."""
-    settings = {key: value for key, value in flatten(config).items() if key.startswith(("seed_", "trainer."))}
-    return {key: value for key, value in settings.items() if key.count(".") <= 1 and isinstance(value, int | float)}
+    numbers = {key: value for key, value in flatten(config).items() if isinstance(value, int | float)}
+    return {key: value for key, value in numbers.items() if re.fullmatch(r"(seed_|trainer\.)\w+", key)}
 
 
-def _continuation(start: Path, trust: Collection[str], configs: Sequence[Config], flags: Sequence[str]) -> Assembly:
+def _continuation(start: Path, trust: Collection[str], flags: Sequence[str], allowed: Trust) -> Assembly:
+    """`trust` is for the checkpoint, and `allowed` for the flags."""
     checkpoint = read_checkpoint(start)
     if "optimizer_states" not in checkpoint:
         raise InputError(f"{start} holds weights alone; to go on training, name the run's folder or its {LAST}")
@@ -159,9 +164,10 @@ def _continuation(start: Path, trust: Collection[str], configs: Sequence[Config]
     rows = state.entry_of(read_checkpoint(best))["history"] if best.exists() else None
     if rows is None or rows != entry["history"][: len(rows)] or bool(rows) != bool(entry["history"]):
         raise InputError(f"{start} needs the {BEST} of its own run beside it")
-    stored = {part: describe(rebuild(entry[part], trust)) for part in ("model", "data")}
+    with folders.reading(start):
+        stored = {part: describe(rebuild(entry[part], trust)) for part in ("model", "data")}
     settings = _plain_settings(checkpoint.get(f"{state.KEY}_settings", {}))
-    assembly = Assembly(as_flags([stored, settings, *configs], flags))
+    assembly = Assembly(as_flags([stored, settings], flags), trust=allowed)
     given = {"model": describe(assembly.model), "data": describe(assembly.datamodule)}
     if changes := differences(identity(stored, {}), identity(given, {})):
         raise InputError(f"{start} fixes the model and the data, but {changes}")

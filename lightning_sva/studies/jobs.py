@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from datamodules.base import SentenceDataModule
 from datamodules.cache import locked
 from datamodules.errors import InputError
+from datamodules.sources import locate, registry
 from lightning_sva.components import foreign_classes
 from lightning_sva.report.wandb_options import Wandb
 from lightning_sva.runs.assembly import Assembly
@@ -14,6 +16,7 @@ from lightning_sva.runs.evaluation import run_stage
 from lightning_sva.runs.folders import is_finished
 from lightning_sva.runs.identity import differences, identity, require_same_run
 from lightning_sva.runs.training import train
+from lightning_sva.runs.trust import Trust
 from lightning_sva.studies.analyses import ANALYSES
 from lightning_sva.studies.further import probing_grid, test_further
 from lightning_sva.studies.layout import FURTHER, TEST, further_tests, is_done, run_folder
@@ -22,7 +25,7 @@ from probes.activations import require_layers
 
 
 def check(
-    recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool
+    recipe: Recipe, runs: Sequence[Run], study: Path, read_data: bool, trust: Trust
 ) -> tuple[dict[str, Any], dict[str, dict[str, Any]], int | None]:
     """Raises for a bad config, for bad data, and for a folder that holds another run, before anything is trained.
 
@@ -36,8 +39,9 @@ def check(
     for run in runs:
         point = tuple(run.point.values())
         if point not in identities:
-            assembly = Assembly(recipe.flags(run))
+            assembly = Assembly(recipe.flags(run), trust=trust)
             config, data = assembly.resolved(), assembly.datamodule
+            _require_source(data)
             if measurer := ANALYSES[recipe.analysis].measurer():
                 measurer.check(assembly, read_data)
             if read_data and config["data"]["class_path"] not in classes:
@@ -66,7 +70,7 @@ def train_and_test(
     Args:
         checked: the run's identity when the study began, which may be days ago.
     """
-    folder, assembly = run_folder(study, run), Assembly(recipe.flags(run))
+    folder, assembly = run_folder(study, run), Assembly(recipe.flags(run), trust=None)
     if changes := differences(checked, identity(assembly.resolved(), assembly.datamodule.hashes)):
         raise InputError(f"its input has changed since the study began: {changes}")
     if further_tests(recipe) != further:
@@ -76,6 +80,16 @@ def train_and_test(
         if not is_done(study, run, further):
             train(assembly, folder, wandb=wandb, point=run.point)
             _test(assembly, folder, run, recipe, further)
+
+
+def _require_source(data: SentenceDataModule) -> None:
+    """Refuses a path that leads nowhere. It reads no corpus, and a data set that can be downloaded passes."""
+    parts = Path(path := getattr(data, "path", None) or "").parts
+    if parts and parts[0] not in registry():
+        try:
+            locate(path)
+        except InputError:
+            _ = data.hashes  # raises, unless this is one of the DataModule's own names, such as ewt
 
 
 def _test(assembly: Assembly, folder: Path, run: Run, recipe: Recipe, further: Mapping[str, Any]) -> None:

@@ -48,8 +48,10 @@ def rebuild_report(
             f"{path}: the folder holds no results of a study, a test, an evaluation, probes or an inspection"
         )
     with folders.claimed(path):
-        results = folders.read_table(path / "results.csv")
-        (report := _stored_report(path, results)).write(path)
+        with folders.reading(path):
+            results = folders.read_table(path / "results.csv")
+            report = _stored_report(path, results)
+        report.write(path)
         if tracking:
             results.attrs["url"] = publish(path, report, tracking, share)
     results.attrs["folder"] = str(path)

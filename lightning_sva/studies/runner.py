@@ -3,7 +3,7 @@
 import logging
 import os
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from lightning_sva.runs import folders
 from lightning_sva.runs.processes.placement import places
 from lightning_sva.runs.processes.signals import RunsFailed, Stopped
 from lightning_sva.runs.processes.workers import share_out, started, together, with_threads
+from lightning_sva.runs.settings import as_flags, typed_classes
 from lightning_sva.studies.recipes import load_recipe, typed
 from lightning_sva.studies.sharing import mirror_study, with_group
 from lightning_sva.studies.work import Work
@@ -46,6 +47,7 @@ def run_study(
     submit: Mapping[str, Any] | None = None,
     wandb: bool | Wandb = False,
     dry_run: bool = False,
+    trust: Collection[str] = (),
 ) -> pd.DataFrame:
     """Runs or resumes a study, and returns its results. `attrs["folder"]` names the study's folder.
 
@@ -63,6 +65,7 @@ def run_study(
         submit: submitit's parameters for each job, such as `partition`, `gpus_per_node` or `timeout_min`.
         wandb: also mirror the runs and the study's tables to Weights & Biases.
         dry_run: only check the configs, and return the runs with their status.
+        trust: classes from outside this project that a dry run may import. For training, the recipe may name any.
     """
     require_at_least(1, jobs=jobs)
     plan = load_recipe(recipe)
@@ -72,10 +75,11 @@ def run_study(
     work, tracking, cluster = Work(plan, study, wanted), Wandb.of(wandb), _cluster(executor, study, submit or {})
     if tracking and os.environ.get("WANDB_SWEEP_ID"):
         raise InputError("a sweep's trial has one wandb run, but a study needs many; sweep over sva fit")
+    allowed = [*trust, *typed_classes(as_flags([set or {}]))] if dry_run else None
     with ExitStack() as held:
         pool = held.enter_context(started(places(jobs, 1 if dry_run or cluster else len(work.pending), plan.threads)))
         facts, identities, devices = together(
-            pool[:1], partial(_in_worker, "check", plan, work.runs, study, not dry_run)
+            pool[:1], partial(_in_worker, "check", plan, work.runs, study, not dry_run, allowed)
         )
         if dry_run:
             return work.statuses()
