@@ -129,7 +129,7 @@ def test_cfqs_own_archive(tmp_path):
     assert load_pairs(split).parts["test"] == [Example("Was M1 ' s son , a man", target)]
     for text in ('{"trainIdxs": [3], "devIdxs": [], "testIdxs": []}', '{"trainIdxs": [-1]}', "[]", "{"):
         split.write_text(text)
-        with pytest.raises(InputError, match="list rows below 3"):
+        with pytest.raises(InputError, match="is not JSON" if text == "{" else "list rows below 3"):
             load_pairs(split)
     (tmp_path / "dataset.json").write_text(json.dumps(rows)[:-30])
     with pytest.raises(InputError, match="row 2 is no JSON object"):

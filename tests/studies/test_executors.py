@@ -77,7 +77,7 @@ def test_more_seeds_train_only_the_new_runs(recipe, undisturbed, tmp_path):
 def test_a_run_whose_data_changed_while_it_waited_is_refused(recipe, corpus_file, tmp_path):
     plan = load_recipe(recipe).with_data(str(shutil.copy(corpus_file, tmp_path)))
     run = plan.runs({})[0]
-    identities = check(plan, [run], tmp_path / "study", True)[1]
+    identities = check(plan, [run], tmp_path / "study", True, None)[1]
     (tmp_path / corpus_file.name).write_text("".join(corpus_file.read_text().splitlines(True)[:-1]))
     with pytest.raises(InputError, match="changed since the study began: the data's SHA-256"):
         train_and_test(run, plan, tmp_path / "study", {}, identities[run.name], None)
