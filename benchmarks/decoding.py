@@ -11,9 +11,9 @@ from datamodules.vocabulary import END, PAD, START
 from lightning_sva.objectives import Seq2Seq
 
 SYSTEMS = ("lstm-attention", "gru", "cnn", "transformer", "cgps")
-SIZES = (50, 4000)
+SIZES = (50, 1000)
 
-_STEPS, _LONGEST = 600, 82  # of training; of an output, as ours allows for nine words
+_STEPS = 600  # of training
 _BATCH_SIZES = (64, 256, 1024)
 
 
@@ -52,8 +52,10 @@ def _compare(workload: Workload, system: str, model: Seq2Seq, examples: Examples
 def _plain_loop(model: Seq2Seq, batch: Batch) -> list[str]:
     """It reads the source once, and the whole prefix anew for each word."""
     memory, words = model.memory(batch.words, batch.lengths), torch.full_like(batch.words[:, :1], START)
-    while words.shape[1] <= _LONGEST and not (words == END).any(1).all():
+    limits = model.limits(batch.lengths).tolist()
+    while words.shape[1] <= max(limits) and not (words == END).any(1).all():
         scores = model.decoder.head(model.decoder(memory, words, torch.full_like(batch.lengths, words.shape[1]))[:, -1])
         scores[:, [PAD, START]] = -torch.inf
         words = torch.cat([words, scores.argmax(1, keepdim=True)], dim=1)
-    return [model.vocabulary.output_text(row[1 : [*row, END].index(END)]) for row in words.tolist()]
+    rows = (row[1 : 1 + limit] for row, limit in zip(words.tolist(), limits, strict=True))
+    return [model.vocabulary.output_text(row[: [*row, END].index(END)]) for row in rows]
