@@ -37,9 +37,8 @@ class Table:
     def of_rows(cls, name: str, caption: str, rows: list[Row], n_labels: int, n_footer_rows: int = 0) -> Table:
         cells = pd.DataFrame(rows).fillna("")
         groups = [group or place for place, (group, _) in enumerate(cells.columns)]
-        cells = cells.iloc[
-            :, sorted(range(len(groups)), key=lambda place: groups.index(groups[place]))
-        ]  # a group stays whole
+        order = sorted(range(len(groups)), key=lambda place: groups.index(groups[place]))  # a group stays whole
+        cells = cells.iloc[:, order]
         return cls(
             name, caption, cells.set_axis(pd.MultiIndex.from_tuples(cells.columns), axis=1), n_labels, n_footer_rows
         )
@@ -56,6 +55,7 @@ class Table:
         """A booktabs tabular in which every cell stays text."""
         layout = "l" * self.n_labels + "r" * (self.cells.shape[1] - self.n_labels)
         cells = self.cells.map(_on_one_line).rename(columns=_on_one_line)
+        cells = cells if any(group for group, _ in self.groups) else cells.droplevel(0, axis=1)
         text: str = cells.to_latex(index=False, escape=True, column_format=layout, multicolumn_format="c")
         # pandas leaves these alone. After a row's end, [ or * would be read as its argument; -- is a ligature.
         text = text.replace("<", r"\textless{}").replace(">", r"\textgreater{}").replace("|", r"\textbar{}")
