@@ -132,7 +132,7 @@ def test_cfqs_own_archive(tmp_path):
         with pytest.raises(InputError, match="is not JSON" if text == "{" else "list rows below 3"):
             load_pairs(split)
     (tmp_path / "dataset.json").write_text(json.dumps(rows)[:-30])
-    with pytest.raises(InputError, match="row 2 is no JSON object"):
+    with pytest.raises(InputError, match="at row 2, this is not JSON"):
         load_pairs(split)
     with pytest.raises(InputError, match="name one unpacked split"):
         load_pairs(tmp_path)
