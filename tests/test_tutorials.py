@@ -34,9 +34,7 @@ def run_commands(page):
 @pytest.fixture(autouse=True)
 def _users_folder(table, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    Path("my-text.txt").write_text(
-        "\n".join([*table["orig_sentence"][:500], *(f"{n} authors laugh and a pilot laughs." for n in range(30))])
-    )
+    Path("my-text.txt").write_text("\n".join(table["orig_sentence"][:500]))
     Path("pairs.csv").write_text(*blocks("own-pairs", "csv"))
     Path("my_cells.py").write_text(*blocks("own-cell", "python"))
     Path("gated.yaml").write_text(*blocks("own-cell", "yaml"))
